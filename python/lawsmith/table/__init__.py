@@ -1,0 +1,1 @@
+"""From a table as it comes to a matrix of numbers."""

@@ -1,0 +1,179 @@
+"""Take in a training table: its columns, its target and its weights."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from lawsmith.table.columns import Column, describe, numbers_of
+from lawsmith.table.encoding import Encoding
+from lawsmith.table.frames import Frame, as_series, is_polars
+
+# Five times the widest table that is benchmarked; the pair scan grows with the square of the width.
+MAX_COLUMNS = 50_000
+# Columns that differ on this many evenly spread rows need no full comparison.
+FINGERPRINT_ROWS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """A training table as numbers. It holds the rows that have a target and a positive weight."""
+
+    #: float64 of any layout, with NaN for gaps.
+    X: np.ndarray
+    #: float64; for classification, each row's position in `classes`.
+    y: np.ndarray
+    weights: np.ndarray | None
+    #: Each row's position in the user's table; None when every row is kept.
+    rows: np.ndarray | None
+    encoding: Encoding
+    target_name: str
+    classes: np.ndarray | None
+    #: The encoded columns that have gaps.
+    gappy: tuple[int, ...]
+    #: A sentence on each thing that was left out.
+    notes: tuple[str, ...]
+
+
+def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False) -> Intake:
+    """Check and encode what was passed to `fit`. A float64 array is not copied."""
+    frame = Frame(X)
+    if frame.width > MAX_COLUMNS:
+        raise ValueError(f"X has {frame.width:,} columns and the limit is {MAX_COLUMNS:,}. Is it transposed?")
+    values, target_name = _target(y, frame.rows)
+    target, classes = _classes(values) if classify else (numbers_of(values, target_name), None)
+    if np.isinf(target).any():
+        row = np.isinf(target).argmax()
+        raise ValueError(f"The target {target_name!r} holds infinity in row {row}. Correct it or write NaN.")
+    weights = None if sample_weight is None else _weights(sample_weight, frame.rows)
+    encoding, matrix, notes = _encode(frame)
+
+    kept = ~np.isnan(target)
+    if not kept.all():
+        notes.append(f"Left out {frame.rows - kept.sum()} of {frame.rows} rows, where the target is missing.")
+    if weights is not None:
+        kept &= weights > 0
+    rows = None if kept.all() else np.flatnonzero(kept)
+    if rows is not None:
+        matrix, target, weights = matrix[rows], target[rows], None if weights is None else weights[rows]
+    if len(target) < 2:
+        raise ValueError(
+            f"The table has {len(target)} sample(s) with a target that is not NaN and a weight above zero. "
+            "An equation needs two or more."
+        )
+
+    ranges, gappy = _survey(matrix)
+    encoding.refuse_infinities(matrix, np.flatnonzero(np.isinf(ranges).any(axis=1)))
+    idle = _idle_columns(matrix, ranges, encoding.names)
+    notes += [f"Left out column {encoding.columns[j].name!r}, which {why}." for j, why in idle.items()]
+    encoding = replace(encoding, ranges=ranges, idle=tuple(idle))
+    gappy_columns = tuple(int(j) for j in gappy if j not in idle)
+    return Intake(matrix, target, weights, rows, encoding, target_name, classes, gappy_columns, tuple(notes))
+
+
+def _target(y: Any, rows: int) -> tuple[pd.Series, str]:
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    if (isinstance(y, pd.DataFrame) or is_polars(y)) and y.shape[1:] == (1,):
+        y = y[y.columns[0]]
+    name = getattr(y, "name", None)
+    if not (isinstance(y, pd.Series) or (is_polars(y) and len(y.shape) == 1)):
+        y = column_or_1d(y.astype(float).filled(np.nan) if np.ma.is_masked(y) else y, warn=True)
+    if len(y) != rows:
+        raise ValueError(f"X has {rows} rows and y has {len(y)}. They need one target for each row.")
+    return as_series(y), name if isinstance(name, str) and name else "y"
+
+
+def _classes(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    known = values.notna().to_numpy()
+    codes, labels = pd.factorize(values[known])
+    labels = np.asarray(labels)
+    check_classification_targets(labels[:1] if labels.dtype == object else np.repeat(labels, 3))
+    classes, order = np.unique(labels, return_inverse=True)
+    target = np.full(len(values), np.nan)
+    target[known] = order[codes]
+    return target, classes
+
+
+def _weights(sample_weight: Any, rows: int) -> np.ndarray:
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape not in ((), (rows,)):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}; it needs one weight for each of {rows} rows."
+        )
+    weights = np.broadcast_to(weights, rows).copy()
+    faulty = ~(np.isfinite(weights) & (weights >= 0))
+    if faulty.any():
+        row = faulty.argmax()
+        raise ValueError(
+            f"sample_weight is {weights[row]} in row {row}. Weights must be finite and not negative."
+        )
+    return weights
+
+
+def _encode(frame: Frame) -> tuple[Encoding, np.ndarray, list[str]]:
+    frame.positions()
+    sources = frame.labels or tuple(f"x{j}" for j in range(frame.width))
+    matrix = frame.matrix()
+    described = [
+        describe(frame.column(j), name, j) if matrix is None else ([Column(name, j)], ())
+        for j, name in enumerate(sources)
+    ]
+    notes = [
+        f"Left out column {name!r}, whose text names rows instead of grouping them."
+        for name, (made, _) in zip(sources, described, strict=True)
+        if not made
+    ]
+    columns = tuple(column for made, _ in described for column in made)
+    if not columns:
+        raise ValueError(f"X has no column that an equation can read. {notes[0]}")
+    if len(columns) > MAX_COLUMNS:
+        raise ValueError(
+            f"X needs {len(columns):,} columns with its indicators; the limit is {MAX_COLUMNS:,}."
+        )
+    names = pd.Index([column.name for column in columns])
+    if names.has_duplicates:
+        name = names[names.duplicated()][0]
+        raise ValueError(f"Column {name!r} has the name that another is given in equations. Rename it.")
+    levels = tuple(levels for _, levels in described)
+    encoding = Encoding(sources, frame.labels is not None, columns, levels, np.empty((0, 2)))
+    return encoding, encoding.encode(frame.data) if matrix is None else matrix, notes
+
+
+def _survey(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least and greatest value, and the columns that have gaps."""
+    rows, width = matrix.shape
+    # numpy reduces narrow row-major arrays slowly, so many rows are laid side by side first.
+    fold = max(1, min(rows, 1024 // width)) if matrix.flags.c_contiguous else 1
+    head = rows - rows % fold
+
+    def reduce(extreme: np.ufunc) -> np.ndarray:
+        folded = extreme.reduce(matrix[:head].reshape(-1, fold * width)).reshape(fold, width)
+        return extreme.reduce(np.vstack([folded, matrix[head:]]))
+
+    least = reduce(np.minimum)
+    gappy = np.flatnonzero(np.isnan(least))
+    return np.column_stack([reduce(np.fmin) if len(gappy) else least, reduce(np.fmax)]), gappy
+
+
+def _idle_columns(matrix: np.ndarray, ranges: np.ndarray, names: list[str]) -> dict[int, str]:
+    """The columns that can add nothing to an equation, each with the reason."""
+    sample = matrix[:: max(1, len(matrix) // FINGERPRINT_ROWS)].T
+    alike: dict[int, list[int]] = {}
+    idle = {}
+    for j, (least, greatest) in enumerate(ranges.tolist()):
+        if not least < greatest:
+            idle[j] = "is constant" if least == greatest else "is empty"
+            continue
+        earlier = alike.setdefault(hash((least, greatest, sample[j].tobytes())), [])
+        twin = next((k for k in earlier if np.array_equal(matrix[:, k], matrix[:, j], equal_nan=True)), None)
+        if twin is None:
+            earlier.append(j)
+        else:
+            idle[j] = f"repeats {names[twin]!r}"
+    return idle
