@@ -1,3 +1,24 @@
 """Types of the Rust extension."""
 
+import numpy as np
+
+from lawsmith.expression.tree import Sum
+
 __version__: str
+FUNCTIONS: tuple[str, ...]
+
+def evaluate(expression: Sum, matrix: np.ndarray, threads: int) -> np.ndarray: ...
+def jacobian(expression: Sum, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+def fit_constants(
+    expression: Sum,
+    matrix: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray | None,
+    loss: str,
+    threads: int,
+) -> tuple[Sum, float, np.ndarray]: ...
+def fit_noise(
+    target: np.ndarray, fitted: np.ndarray, weights: np.ndarray | None
+) -> tuple[float, float, list[int]]: ...
+def tidy(expression: Sum) -> Sum: ...
+def cost(expression: Sum, width: int) -> float: ...

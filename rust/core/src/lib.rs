@@ -1,6 +1,13 @@
 //! The searches of lawsmith, free of Python.
 
 pub mod error;
+pub mod eval;
+pub mod expr;
+pub mod fit;
+pub mod kernels;
+pub mod linalg;
+pub mod table;
 pub mod work;
 
 pub use error::{Error, Result};
+pub use table::Table;

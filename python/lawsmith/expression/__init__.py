@@ -1,0 +1,1 @@
+"""The expression type, with its evaluation, printing and parsing."""

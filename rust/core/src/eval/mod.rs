@@ -1,0 +1,9 @@
+//! The one evaluator: values and derivatives of an expression, a column at a time.
+
+mod blocks;
+mod evaluator;
+mod program;
+
+pub use blocks::{Blocks, evaluate, jacobian};
+pub use evaluator::Evaluator;
+pub use program::{FlatFactor, FlatSum, FlatTerm, Parameter, Program, Role, Source};

@@ -1,0 +1,11 @@
+//! The one expression type: a sum of terms, each a coefficient times a product of powers.
+
+mod cost;
+mod function;
+mod order;
+mod tidy;
+mod tree;
+
+pub use cost::Costs;
+pub use function::Function;
+pub use tree::{Base, Constant, Factor, Sum, Term};

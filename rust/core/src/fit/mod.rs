@@ -1,0 +1,13 @@
+//! Fitting the free constants of an expression, and the noise around it.
+
+mod descent;
+mod loss;
+mod noise;
+mod sample;
+mod whole;
+
+pub use descent::{Normal, Objective, Patience, descend};
+pub use loss::Loss;
+pub use noise::{Noise, quantile};
+pub use sample::{Fitter, Sample};
+pub use whole::{Fit, Observed, fit, normal_equations};

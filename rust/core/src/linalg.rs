@@ -1,0 +1,103 @@
+//! Matrix products and positive definite systems. Matrices are slices, stored column after column.
+
+use faer::linalg::matmul::matmul;
+use faer::traits::ComplexField;
+use faer::{Accum, MatMut, MatRef, Par};
+
+use crate::kernels::dot;
+
+/// `out = leftᵀ * right`, where both have `rows` rows: `out[j * left_columns + i] = left_i . right_j`.
+pub fn cross_products<T: ComplexField + From<f32>>(out: &mut [T], left: &[T], right: &[T], rows: usize) {
+    let left = MatRef::from_column_major_slice(left, rows, left.len() / rows);
+    let right = MatRef::from_column_major_slice(right, rows, right.len() / rows);
+    let out = MatMut::from_column_major_slice_mut(out, left.ncols(), right.ncols());
+    matmul(out, Accum::Replace, left.transpose(), right, T::from(1.0), Par::Seq);
+}
+
+/// `out = left * right`, where they share the dimension `inner`. This layout is the fastest for a tall `left`.
+pub fn product<T: ComplexField + From<f32>>(out: &mut [T], left: &[T], right: &[T], inner: usize) {
+    let left = MatRef::from_column_major_slice(left, left.len() / inner, inner);
+    let right = MatRef::from_column_major_slice(right, inner, right.len() / inner);
+    let out = MatMut::from_column_major_slice_mut(out, left.nrows(), right.ncols());
+    matmul(out, Accum::Replace, left, right, T::from(1.0), Par::Seq);
+}
+
+/// The symmetric matrix of the products of a few `columns` with one another.
+pub fn gram(columns: &[&[f64]]) -> Vec<f64> {
+    let size = columns.len();
+    let mut gram = vec![0.0; size * size];
+    for i in 0..size {
+        for j in 0..=i {
+            gram[i * size + j] = dot(columns[i], columns[j]);
+            gram[j * size + i] = gram[i * size + j];
+        }
+    }
+    gram
+}
+
+/// The Cholesky factor of a small Gram matrix, which leaves out each column that earlier ones explain.
+///
+/// Searches meet dependent columns all the time, and a library factorisation would refuse them.
+#[derive(Debug, Clone)]
+pub struct Cholesky {
+    size: usize,
+    /// Rows of the lower triangle, with the reciprocal on the diagonal: zero for a column left out.
+    lower: Vec<f64>,
+}
+
+impl Cholesky {
+    /// A column with a smaller share of its square unexplained is lost in rounding.
+    const DEPENDENT: f64 = 1e-14;
+
+    pub fn new(mut gram: Vec<f64>) -> Self {
+        let size = gram.len().isqrt();
+        for i in 0..size {
+            let (above, row) = gram.split_at_mut(i * size);
+            for j in 0..i {
+                let other = &above[j * size..=j * size + j];
+                row[j] = (row[j] - short_dot(&row[..j], other)) * other[j];
+            }
+            let pivot = row[i] - short_dot(&row[..i], row);
+            row[i] = if pivot > Self::DEPENDENT * row[i] { pivot.sqrt().recip() } else { 0.0 };
+        }
+        Self { size, lower: gram }
+    }
+
+    pub fn is_dependent(&self, column: usize) -> bool {
+        self.lower[column * (self.size + 1)] == 0.0
+    }
+
+    /// Replaces `vector` by the solution of `gram * x = vector`, which is zero for the columns left out.
+    pub fn solve(&self, vector: &mut [f64]) {
+        let row = |i: usize| &self.lower[i * self.size..=i * self.size + i];
+        for i in 0..self.size {
+            vector[i] = (vector[i] - short_dot(&vector[..i], row(i))) * row(i)[i];
+        }
+        for i in (0..self.size).rev() {
+            vector[i] *= row(i)[i];
+            for j in 0..i {
+                vector[j] -= row(i)[j] * vector[i];
+            }
+        }
+    }
+
+    pub fn inverse(&self) -> Vec<f64> {
+        let mut inverse = vec![0.0; self.size * self.size];
+        for (i, column) in inverse.chunks_exact_mut(self.size.max(1)).enumerate() {
+            column[i] = 1.0;
+            self.solve(column);
+        }
+        inverse
+    }
+}
+
+fn short_dot(x: &[f64], y: &[f64]) -> f64 {
+    x.iter().zip(y).map(|(x, y)| x * y).sum()
+}
+
+/// The coefficients of the least-squares fit of `target` on `columns`.
+pub fn least_squares(columns: &[&[f64]], target: &[f64]) -> Vec<f64> {
+    let mut solution: Vec<f64> = columns.iter().map(|column| dot(column, target)).collect();
+    Cholesky::new(gram(columns)).solve(&mut solution);
+    solution
+}
