@@ -4,6 +4,7 @@
 #![allow(clippy::needless_pass_by_value)]
 
 mod expression;
+mod limits;
 mod runtime;
 
 use pyo3::prelude::*;
@@ -12,5 +13,6 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     expression::register(module)?;
+    limits::register(module)?;
     Ok(())
 }

@@ -5,6 +5,7 @@ pub mod eval;
 pub mod expr;
 pub mod fit;
 pub mod kernels;
+pub mod limits;
 pub mod linalg;
 pub mod table;
 pub mod work;

@@ -1,0 +1,1 @@
+"""The searches for features and for whole equations, and the limits that bind them."""
