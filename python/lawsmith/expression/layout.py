@@ -1,0 +1,219 @@
+"""Arrange an expression as a textbook would. A `Notation` then spells the arrangement."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from lawsmith.expression.exact import Exact, recognise
+from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
+
+Digits = int | Sequence[int] | None
+"""Significant digits of the fitted constants: one count, a count for each, or None for all of them."""
+
+# Beyond this, a number is easier to read with a power of ten than with its zeros written out.
+MAX_PLAIN_DIGITS = 6
+
+
+class Binding(IntEnum):
+    """How tightly a piece holds together; a looser piece needs brackets in a tighter place."""
+
+    SUM = 0
+    FRACTION = 1
+    PRODUCT = 2
+    POWER = 3
+    ATOM = 4
+
+
+class Piece(NamedTuple):
+    text: str
+    binding: Binding = Binding.ATOM
+
+
+class Notation(ABC):
+    """The spelling of each part of a formula. Operands arrive with the brackets that they need."""
+
+    plus = " + "
+    minus = " - "
+    negative = "-"
+
+    @abstractmethod
+    def pi(self, names: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def name(self, name: str) -> str: ...
+
+    @abstractmethod
+    def number(self, mantissa: str, power_of_ten: int) -> Piece: ...
+
+    @abstractmethod
+    def brackets(self, inside: str) -> str: ...
+
+    @abstractmethod
+    def product(self, factors: list[str]) -> str: ...
+
+    @abstractmethod
+    def fraction(self, above: Piece, below: Piece) -> str: ...
+
+    @abstractmethod
+    def power(self, base: str, exponent: Piece) -> str: ...
+
+    @abstractmethod
+    def call(self, function: str, argument: str) -> str:
+        """One of the expression's functions, or "sqrt"."""
+
+    def within(self, piece: Piece, binding: Binding) -> str:
+        return piece.text if piece.binding >= binding else self.brackets(piece.text)
+
+
+def lay_out(expression: Sum, names: Sequence[str], digits: Digits, notation: Notation) -> str:
+    return _Layout(names, notation).sum(rounded(expression, digits)).text
+
+
+def rounded(expression: Sum, digits: Digits) -> Sum:
+    """The expression that is printed with these digits."""
+    if digits is None:
+        return expression
+    values = expression.free_constants()
+    counts = [digits] * len(values) if isinstance(digits, int) else digits
+    shown = [Constant(round_to(value, count), True) for value, count in zip(values, counts, strict=True)]
+    return expression.with_free_constants(shown)
+
+
+def round_to(value: float, digits: int) -> float:
+    if digits < 1:
+        raise ValueError(f"A constant needs at least one significant digit, not {digits}.")
+    return float(f"{value:.{min(digits, 17)}g}")
+
+
+def variable_power(call: Call) -> tuple[Sum, Sum] | None:
+    """The base and exponent of `x^n`, which is stored as `exp(n*log(x))`."""
+    if call.function != "exp" or len(call.argument.terms) != 1:
+        return None
+    coefficient, factors = call.argument.terms[0]
+    for i, (base, exponent) in reversed(list(enumerate(factors))):
+        if isinstance(base, Call) and base.function == "log" and exponent.value == 1:
+            return base.argument, Sum((Term(coefficient, (*factors[:i], *factors[i + 1 :])),))
+    return None
+
+
+class _Bar(NamedTuple):
+    """The factors above and below a fraction bar."""
+
+    above: list[Piece]
+    below: list[Piece]
+
+    def side(self, exponent: float) -> list[Piece]:
+        return self.below if exponent < 0 else self.above
+
+
+class _Layout:
+    def __init__(self, names: Sequence[str], notation: Notation) -> None:
+        self.names = names
+        self.notation = notation
+
+    def sum(self, expression: Sum, inner: bool = False) -> Piece:
+        terms = _reading_order(expression.terms, inner)
+        if not terms:
+            return self.number(0)
+        pieces = [self.term(term) for term in terms]
+        if len(terms) == 1 and terms[0].coefficient.value >= 0:
+            return pieces[0]
+        notation, text = self.notation, ""
+        for term, piece in zip(terms, pieces, strict=True):
+            if term.coefficient.value < 0:
+                sign = notation.minus if text else notation.negative
+                text += sign + notation.within(piece, Binding.FRACTION)
+            else:
+                text += notation.plus + notation.within(piece, Binding.FRACTION) if text else piece.text
+        return Piece(text, Binding.SUM)
+
+    def term(self, term: Term) -> Piece:
+        """A term without its sign."""
+        bar, under_root = _Bar([], []), _Bar([], [])
+        size = abs(float(term.coefficient.value))
+        exact = None if term.coefficient.free else recognise(size)
+        if exact:
+            self.place_exact(exact, under_root if exact.root else bar)
+        elif size != 1:
+            bar.above.append(self.number(size))
+        for factor in term.factors:
+            exponent = factor.exponent
+            if abs(exponent.value) == 0.5 and not exponent.free:
+                under_root.side(exponent.value).append(self.base(factor.base))
+            else:
+                bar.side(exponent.value).append(self.power(factor))
+        if under_root.above:
+            bar.above.append(Piece(self.notation.call("sqrt", self.fraction(under_root).text)))
+        elif under_root.below:
+            bar.below.append(Piece(self.notation.call("sqrt", self.product(under_root.below).text)))
+        return self.fraction(bar)
+
+    def place_exact(self, exact: Exact, bar: _Bar) -> None:
+        ratio, pi_power, _ = exact
+        if ratio.denominator % 5 == 0 and 80 % ratio.denominator == 0 and not pi_power:
+            bar.above.append(self.number(float(ratio)))  # 0.8, where 3/4 stays a fraction
+            return
+        for side, part in zip(bar, ratio.as_integer_ratio(), strict=True):
+            if part != 1:
+                side.append(self.number(part))
+        if pi_power:
+            pi = Piece(self.notation.pi(self.names))
+            bar.side(pi_power).append(self.raised(pi, Constant(abs(pi_power))))
+
+    def fraction(self, bar: _Bar) -> Piece:
+        above = self.product(bar.above)
+        if not bar.below:
+            return above
+        return Piece(self.notation.fraction(above, self.product(bar.below)), Binding.FRACTION)
+
+    def product(self, factors: list[Piece]) -> Piece:
+        if len(factors) < 2:
+            return factors[0] if factors else self.number(1)
+        texts = [self.notation.within(factor, Binding.PRODUCT) for factor in factors]
+        return Piece(self.notation.product(texts), Binding.PRODUCT)
+
+    def power(self, factor: Factor) -> Piece:
+        return self.raised(self.base(factor.base), factor.exponent)
+
+    def raised(self, base: Piece, exponent: Constant) -> Piece:
+        """The base to the power of the exponent's size."""
+        if abs(exponent.value) == 1:
+            return base
+        return self.superscript(base, self.term(Term(exponent, ())))
+
+    def superscript(self, base: Piece, exponent: Piece) -> Piece:
+        return Piece(self.notation.power(self.notation.within(base, Binding.ATOM), exponent), Binding.POWER)
+
+    def base(self, base: int | Call) -> Piece:
+        if not isinstance(base, Call):
+            return Piece(self.notation.name(self.names[base]))
+        if power := variable_power(base):
+            return self.superscript(*(self.sum(part, inner=True) for part in power))
+        argument = self.sum(base.argument, inner=True)
+        return (
+            argument if base.function == "group" else Piece(self.notation.call(base.function, argument.text))
+        )
+
+    def number(self, size: float) -> Piece:
+        return self.notation.number(*_scientific(size))
+
+
+def _reading_order(terms: Sequence[Term], inner: bool) -> list[Term]:
+    """The constant goes last, except in `(1 + x)`, and no minus sign leads where it can be helped."""
+    ordered = sorted(terms, key=lambda term: not term.factors)
+    if inner and ordered and not ordered[-1].factors and ordered[-1].coefficient.value == 1:
+        ordered.insert(0, ordered.pop())
+    first = next((i for i, term in enumerate(ordered) if term.coefficient.value > 0), 0)
+    return ordered[first : first + 1] + ordered[:first] + ordered[first + 1 :]
+
+
+def _scientific(size: float) -> tuple[str, int]:
+    """The shortest digits that read back as the same float, and a power of ten where that is clearer."""
+    text = repr(float(size)).removesuffix(".0")
+    if text.endswith("000") and len(text) > MAX_PLAIN_DIGITS:
+        text = f"{text[0]}.{text[1:]}".rstrip("0").rstrip(".") + f"e{len(text) - 1}"
+    mantissa, _, power = text.partition("e")
+    return mantissa, int(power or 0)
