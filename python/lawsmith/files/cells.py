@@ -1,0 +1,179 @@
+"""Decide what each column of text holds, and never guess between two readings of a value."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+# These mean "no value" anywhere. The longer list holds only among numbers: None, - and Na can be real labels.
+_MISSING_LABELS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
+_MISSING = (
+    r"(?i)|n\.?/?[ad]\.?|-?nan|nat|<na>|null|none|nil|missing|\\n|[-–—?.]+"  # noqa: RUF001
+    "|#(n/a|div/0!|value!|num!|ref!)"
+)
+
+_GROUPING = "[ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}]"
+_CURRENCY = "[$€£¥₹]"
+# A unit after the digits, as in "5 mg" or "12%".
+_SUFFIX = rf"{_GROUPING}?(?:%|{_CURRENCY}|°[CF]?)|{_GROUPING}[A-Za-zµμΩ][^ ]*"
+_NUMERIC = rf"[-+−(<>≤≥~ ]*{_CURRENCY}?[-− ]?[.,]?[0-9](?:[0-9.,]|{_GROUPING})*(?:[eEdD][-+−]?[0-9]+)?(?:{_SUFFIX})?[)*]?"  # noqa: RUF001
+_OTHER_MARK = {".": ",", ",": "."}
+_DAY_MONTH_YEAR = r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{2}|[0-9]{4})(?: .*)?"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_NAMED_MONTH = rf"(?:[0-9]{{1,2}}[- ]{_MONTH}|{_MONTH} [0-9]{{1,2}}),?[- ][0-9]{{2,4}}(?: .*)?"
+_YEAR_MONTH_DAY = r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}(?:[T ].*)?"
+
+
+def is_missing(cells: pd.Series) -> np.ndarray:
+    return _matches(cells, _MISSING)
+
+
+def looks_numeric(cells: pd.Series) -> np.ndarray:
+    return _matches(cells, _NUMERIC)
+
+
+def typed(rows: pd.DataFrame, labels: Collection[str], decimal: str | None, delimiter: str) -> pd.DataFrame:
+    """Numbers, dates, booleans or text for each column. Those in `labels` stay text."""
+    columns: dict[str, pd.Series] = {}
+    numbers: dict[str, dict[str, pd.Series]] = {}
+    for name, cells in rows.items():
+        if name not in labels and not decimal and (plain := _plain_numbers(cells)) is not None:
+            numbers[name] = plain
+            continue
+        values = cells[~is_missing(cells)]
+        if name in labels:
+            columns[name] = _labels(cells)
+        elif _is_mostly(_matches(values, f"{_DAY_MONTH_YEAR}|{_YEAR_MONTH_DAY}|{_NAMED_MONTH}")):
+            columns[name] = _dates(values)
+        elif _is_mostly(looks_numeric(values)) or (values.empty and not _matches(cells, "[-+]").all()):
+            numbers[name] = _readings(values, decimal)
+        else:
+            columns[name] = _spelled_alike(_labels(cells))
+    shown = {mark for readings in numbers.values() if len(readings) == 1 for mark in readings}
+    for name, readings in numbers.items():
+        columns[name] = _choose(rows[name], readings, shown, delimiter)
+    return pd.DataFrame({name: columns[name] for name in rows}, index=rows.index)
+
+
+def _plain_numbers(cells: pd.Series) -> dict[str, pd.Series] | None:
+    """The quick way, for a column of bare numbers whose first rows prove that it uses a decimal point."""
+    if not _matches(cells.iloc[:100], r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))").any():
+        return None
+    try:
+        return {".": _floats(cells)}
+    except ValueError:
+        return None
+
+
+def _readings(values: pd.Series, decimal: str | None) -> dict[str, pd.Series]:
+    """The column's values under each decimal mark that can read them all."""
+    bare = values.str.replace("\N{MINUS SIGN}", "-").str.replace(rf"^([-+]?){_CURRENCY} ?", r"\1", regex=True)
+    if (
+        len(bare)
+        and (unit := re.search(f"(?:{_SUFFIX})$", bare.iloc[0]))
+        and bare.str.endswith(unit[0]).all()
+    ):
+        bare = bare.str.removesuffix(unit[0])
+    readable = {mark: _matches(bare, _number_pattern(mark)) for mark in decimal or _OTHER_MARK}
+    readings = {
+        mark: _floats(
+            bare.str.replace(f"[{_OTHER_MARK[mark]}]|{_GROUPING}|^[+]", "", regex=True)
+            .str.replace(mark, ".")
+            .str.replace("[dD]", "e", regex=True)
+        )
+        for mark, fits in readable.items()
+        if fits.all()
+    }
+    if not readings:
+        row = values.index[np.argmin(max(readable.values(), key=np.sum))]
+        raise ValueError(
+            f"column {values.name!r} holds numbers, but row {row} has {values[row]!r}. Correct or empty "
+            "that cell, or name the column in --categorical or --ignore."
+        )
+    return readings
+
+
+def _number_pattern(mark: str) -> str:
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:[{_OTHER_MARK[mark]}]|{_GROUPING})[0-9]{{3}})+"
+    return (
+        rf"[-+]?(?:(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eEdD][-+]?[0-9]+)?|(?i:inf|infinity))"
+    )
+
+
+def _choose(cells: pd.Series, readings: dict[str, pd.Series], shown: set[str], delimiter: str) -> pd.Series:
+    """One reading, where 1,234 could be two numbers: the decimal mark that other columns show."""
+    first, *others = readings.values()
+    if not others or first.equals(others[0]):
+        return first
+    if len(shown) == 1:
+        return readings[next(iter(shown))]
+    if not shown and delimiter != ";" and not cells.str.contains(",").any():
+        return readings["."]
+    row = (first != others[0]).idxmax()
+    raise ValueError(
+        f"{cells[row]!r} in column {cells.name!r}, row {row}, could be {first[row]:.15g} or "
+        f"{others[0][row]:.15g}. Name the decimal mark with --decimal . or --decimal ,"
+    )
+
+
+def _dates(values: pd.Series) -> pd.Series:
+    if _is_mostly(_matches(values, _YEAR_MONTH_DAY)):
+        readings = [pd.to_datetime(values, format="ISO8601", errors="coerce", utc=True)]
+    elif _is_mostly(_matches(values, _NAMED_MONTH)):
+        readings = [pd.to_datetime(values, format="mixed", dayfirst=True, errors="coerce", utc=True)]
+    else:
+        text = values.str.replace("[-.]", "/", n=2, regex=True)
+        year = "%Y" if re.match("[0-9]+/[0-9]+/[0-9]{4}", text.iloc[0]) else "%y"
+        time = ("", " %H:%M", " %H:%M:%S")[min(text.iloc[0].count(":"), 2)]
+        orders = ("%d/%m",) if "." in values.iloc[0][:3] else ("%d/%m", "%m/%d")
+        readings = [
+            pd.to_datetime(text, format=f"{o}/{year}{time}", errors="coerce", utc=True) for o in orders
+        ]
+    whole = [reading for reading in readings if reading.notna().all()]
+    if whole and whole[0].equals(whole[-1]):
+        return whole[0].dt.tz_localize(None)
+    row = (whole[0] != whole[1] if whole else max(readings, key=pd.Series.count).isna()).idxmax()
+    cause = "could have its day or its month first" if whole else "is not a date like the others"
+    raise ValueError(
+        f"{values[row]!r} in column {values.name!r}, row {row}, {cause}. "
+        "Write dates as 2024-01-31, or name the column in --ignore."
+    )
+
+
+def _labels(cells: pd.Series) -> pd.Series:
+    labels = cells[~cells.isin(_MISSING_LABELS)]
+    if len(labels) and _matches(labels, "(?i)true|false").all():
+        labels = labels.str.capitalize()
+    return labels.astype(object)
+
+
+def _spelled_alike(labels: pd.Series) -> pd.Series:
+    """The labels, unless two of them may be one label typed in two ways."""
+    distinct = labels.drop_duplicates()
+    seen: dict[str, str] = {}
+    for row, label in distinct.items() if len(distinct) * 2 <= len(labels) + 2 else ():
+        other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+        if other != label:
+            raise ValueError(
+                f"column {labels.name!r} has both {other!r} and, in row {row}, {label!r}. "
+                "Spell them alike, or name the column in --categorical to keep them apart."
+            )
+    return labels
+
+
+def _floats(cells: pd.Series) -> pd.Series:
+    return cells.astype("float64[pyarrow]").astype(float)
+
+
+def _matches(cells: pd.Series, pattern: str) -> np.ndarray:
+    return cells.str.fullmatch(f"(?:{pattern.removeprefix('(?i)')})", case="(?i)" not in pattern).to_numpy(
+        bool
+    )
+
+
+def _is_mostly(flags: np.ndarray) -> bool:
+    return bool(flags.size and flags.mean() >= 0.5)

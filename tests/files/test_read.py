@@ -1,0 +1,142 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from lawsmith.files.read import read_file
+
+CLEAN = "site,p,t\nNorth,101.325,-3.5\nSouth,1250.5,\nNorth,0.5,20\n"
+EXPECTED = {"site": ["North", "South", "North"], "p": [101.325, 1250.5, 0.5], "t": [-3.5, np.nan, 20.0]}
+ROWS = CLEAN.partition("\n")[2]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, labels=(), **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_file(path, **options).values(labels=labels)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        "sep=;\n" + CLEAN.replace(",", ";").replace(".", ",").replace("1250", "1.250"),
+        CLEAN.replace("1250.5", '"1,250.5"'),
+        CLEAN.replace("1250.5", "1\N{NO-BREAK SPACE}250.5").replace("-", "\N{MINUS SIGN}"),
+        CLEAN.replace(",\n", ",NA\n").replace(",", "   "),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        CLEAN.replace("\n", ",,\n"),
+        "Pump test, rig 4\n\n" + CLEAN,
+        "Pump test,,\nOperator,Ada,\n,,\n" + CLEAN + "\nSource: the lab,,\n",
+        "# rig 4, day 2, dry\n" + CLEAN,
+        CLEAN.replace("South", "site,p,t\nSouth"),
+        ",site,p,t\n0,North,101.325,-3.5\n1,South,1250.5,\n2,North,0.5,20\n",
+        CLEAN.replace("-3.5", "-3.5 °C").replace(",20", ",20 °C"),
+        *(
+            CLEAN.replace(",\n", f",{gap}\n")
+            for gap in ("NA", "n/a", "NaN", "-", "?", "null", "#DIV/0!", ".")
+        ),
+    ],
+)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(read, text):
+    np.testing.assert_equal(read(text).to_dict("list"), EXPECTED)
+
+
+@pytest.mark.parametrize("units", [",kPa,K", "-,[kPa],(K)"])
+def test_a_row_of_units_joins_the_header(read, units):
+    frame = read(f"site,p,t\n{units}\n{ROWS}")
+    assert list(frame) == ["site", "p [kPa]", "t [K]"]
+    assert len(frame) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        ("1,2\n3,4\n", "Add a header"),
+        ("a,a\n1,2\n", "2 columns are called 'a'"),
+        (CLEAN.replace("1250.5", "12o0.5"), "column 'p' holds numbers, but row 3 has '12o0.5'"),
+        (CLEAN.replace("101.325", "oops"), "row 2 has 'oops'"),
+        (CLEAN.replace("0.5,20", "<0.5,20"), "row 4 has '<0.5'"),
+        ("m,y\n5 g,1\n6 kg,2\n", "row 2 has '5 g'"),
+        (CLEAN + "South,3,5,20\n", "row 5 has '20' in a column without a name"),
+        (CLEAN + 'South,"3,5\n', "never closed"),
+        (CLEAN + "Total,1352.3,16.5\n", "row 5 is labelled 'Total'"),
+        (CLEAN + "north,1,2\n", "both 'North' and, in row 5, 'north'"),
+        ("a;b\n1,234;2\n5,678;3\n", "could be 1234 or 1.234"),
+        ("a;b\n1.234;2\n5.678;3\n", "--decimal"),
+        ("day,y\n01/02/2024,1\n03/04/2024,2\n", "its day or its month first"),
+        ("t °C,y\n1,2\n".encode("cp1252"), "--encoding cp1252"),
+        (CLEAN.encode("utf-16"), "not utf-8 text"),
+    ],
+)
+def test_an_unclear_file_gets_a_message_that_names_the_cause(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_other_columns_or_an_option_settle_the_decimal_mark(read):
+    assert read("a;b\n1.234;2,5\n5.678;3\n")["a"].tolist() == [1234, 5678]
+    assert read("a;b\n1,234;2\n5,678;3\n", decimal=",")["a"].tolist() == [1.234, 5.678]
+    assert read("a,b\n1.234,2\n5.678,3\n")["a"].tolist() == [1.234, 5.678]
+
+
+def test_labels_are_not_mistaken_for_gaps_or_numbers(read):
+    frame = read("ion,sign,dose,lot,y\nNa,+,None,007,1\nK,-,Low,010,2\n", labels=["lot"])
+    assert frame.iloc[0].tolist() == ["Na", "+", "None", "007", 1]
+    assert frame["sign"].tolist() == ["+", "-"]
+
+
+@pytest.mark.parametrize("day", ["2024-01-31", "31/01/2024", "1/31/24", "31.01.2024", "31 Jan 2024"])
+def test_dates(read, day):
+    assert read(f"day,y\n{day},1\n")["day"].tolist() == [pd.Timestamp("2024-01-31")]
+
+
+def test_numbers_as_names_of_columns(read):
+    assert list(read("850,852,fat\n1.5,2.5,3\n2.5,3.5,4\n")) == ["850", "852", "fat"]
+
+
+def test_every_float_is_read_exactly_and_rows_keep_their_numbers(read):
+    values = np.random.default_rng(0).lognormal(0, 30, (600, 2))
+    frame = read("Title\n\na,b\n" + "".join(f"{a},{b}\n" for a, b in values))
+    np.testing.assert_array_equal(frame, values)
+    assert frame.index[0] == 4
+
+
+def test_workbooks_and_parquet(tmp_path):
+    frame, book = pd.DataFrame(EXPECTED), tmp_path / "table.xlsx"
+    frame.to_parquet(tmp_path / "table.parquet")
+    with pd.ExcelWriter(book) as writer:
+        pd.DataFrame({"Notes": ["none"]}).to_excel(writer, sheet_name="About", index=False)
+        frame.to_excel(writer, sheet_name="Data", index=False, startrow=2, startcol=1)
+    for name in ("table.parquet", "table.xlsx"):
+        np.testing.assert_equal(read_file(tmp_path / name).values().to_dict("list"), EXPECTED)
+    with pd.ExcelWriter(book, mode="a") as writer:
+        frame[:2].to_excel(writer, sheet_name="More", index=False)
+    with pytest.raises(ValueError, match="--sheet: 'Data', 'More'"):
+        read_file(book)
+    assert len(read_file(book, sheet="More").values()) == 2
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".parquet"])
+def test_a_file_that_is_not_what_its_suffix_says(tmp_path, suffix):
+    path = (tmp_path / "table").with_suffix(suffix)
+    path.write_text(CLEAN)
+    with pytest.raises(ValueError, match="Cannot read"):
+        read_file(path)
+
+
+def test_real_tables_read_as_pandas_reads_them(shared):
+    for path in [*shared.glob("experiments/*.csv"), shared / "tables/penguins.csv"]:
+        expected = pd.read_csv(path)
+        found = read_file(path).values().reset_index(drop=True)
+        pd.testing.assert_frame_equal(found, expected, check_dtype=False, check_column_type=False)
