@@ -20,7 +20,12 @@ _GROUPING = "[ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGH
 _CURRENCY = "[$€£¥₹]"
 # A unit after the digits, as in "5 mg" or "12%".
 _SUFFIX = rf"{_GROUPING}?(?:%|{_CURRENCY}|°[CF]?)|{_GROUPING}[A-Za-zµμΩ][^ ]*"
-_NUMERIC = rf"[-+−(<>≤≥~ ]*{_CURRENCY}?[-− ]?[.,]?[0-9](?:[0-9.,]|{_GROUPING})*(?:[eEdD][-+−]?[0-9]+)?(?:{_SUFFIX})?[)*]?"  # noqa: RUF001
+_SIGN = "[-+\N{MINUS SIGN}]"
+# Whatever was meant as a number, including what cannot be read as one, such as "<0.01" or "(3.5)".
+_NUMERIC = (
+    rf"[(<>≤≥~ ]*{_SIGN}?{_CURRENCY}?-? ?[.,]?[0-9](?:[0-9.,]|{_GROUPING})*(?:[eEdD]{_SIGN}?[0-9]+)?"
+    rf"(?:{_SUFFIX})?[)*]?"
+)
 _OTHER_MARK = {".": ",", ",": "."}
 _DAY_MONTH_YEAR = r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{2}|[0-9]{4})(?: .*)?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"

@@ -1,0 +1,1 @@
+"""What leaves a fitted model: plots, reports, code and saved files."""

@@ -1,0 +1,89 @@
+"""Saved models: readable JSON with a format version, which loads without running any code."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from lawsmith._core import __version__
+from lawsmith.files.atomic import write_whole
+from lawsmith.output.state import from_plain, to_plain
+
+FORMAT = "lawsmith model"
+VERSION = 1
+# Each attribute of the model starts a line; what lies deeper stays on its parent's line.
+INDENTED_LEVELS = 3
+LINE_LENGTH = 100
+
+
+def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
+    check_is_fitted(model)
+    state = to_plain(model, type(model).__name__)
+    document = {"format": FORMAT, "version": VERSION, "written_by": f"lawsmith {__version__}"}
+    if hasattr(model, "equation"):
+        document["equation"] = model.equation()
+    write_whole(path, (_indented(document | {"checksum": checksum(state), "model": state}) + "\n").encode())
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The estimator that `model.save(path)` wrote. It predicts bit for bit as the original did."""
+    try:
+        return from_bytes(Path(path).read_bytes())
+    except ValueError as error:
+        raise ValueError(f"Cannot load {os.fspath(path)}: {error}") from None
+
+
+def from_bytes(content: bytes) -> Any:
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError):
+        raise ValueError("it is cut short, damaged, or not a saved model at all.") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError("it is not a saved lawsmith model.")
+    if (version := document.get("version")) != VERSION:
+        raise ValueError(
+            f"it has format version {version!r:.20}, and this lawsmith reads version {VERSION}. "
+            "Upgrade lawsmith to load a newer file."
+        )
+    try:
+        if document.get("checksum") != checksum(document["model"]):
+            raise ValueError("it was changed after it was saved")
+        model = json.loads(json.dumps(document["model"]), object_hook=from_plain)
+    except (
+        ArithmeticError,
+        AttributeError,
+        ImportError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise ValueError(f"it is damaged ({error}). Restore it, or fit the model again.") from None
+    if not isinstance(model, BaseEstimator):
+        raise ValueError("it holds no estimator.")
+    return model
+
+
+def checksum(state: Any) -> str:
+    """Over the values and not their spelling, so that new line ends or indentation do no harm."""
+    return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _indented(value: Any, level: int = 0) -> str:
+    line = json.dumps(value)
+    if level >= INDENTED_LEVELS or len(line) <= LINE_LENGTH:
+        return line
+    if isinstance(value, dict):
+        items = [f"{json.dumps(key)}: {_indented(item, level + 1)}" for key, item in value.items()]
+    elif isinstance(value, list) and isinstance(value[0], dict | list):
+        items = [_indented(item, level + 1) for item in value]
+    else:
+        return line
+    margin = "\n" + "  " * level
+    return line[0] + ",".join(f"{margin}  {item}" for item in items) + margin + line[-1]
