@@ -19,6 +19,7 @@ lint: .venv/built .venv/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/stubtest lawsmith._core
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
