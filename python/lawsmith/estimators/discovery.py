@@ -1,0 +1,247 @@
+"""The flow from a table to one tested equation: split, search, screen, final fit."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from lawsmith.estimators.screening import decide
+from lawsmith.estimators.searches import Proposals, Searches
+from lawsmith.expression.digits import needed_digits
+from lawsmith.expression.numeric import cost, evaluate
+from lawsmith.expression.tree import Sum
+from lawsmith.selection.choice import Candidate, Choice
+from lawsmith.selection.dependence import with_dependence
+from lawsmith.selection.equation import Equation, Finish, Finished, Score, finish, score, sketch
+from lawsmith.selection.rows import Loss, Rows
+from lawsmith.selection.screen import Verdict
+from lawsmith.selection.split import Split, split
+from lawsmith.selection.terms import bare, constant, intercept, shape, size, varying
+from lawsmith.table.frames import as_series
+from lawsmith.table.gaps import Searchable, complete_rows, searchable
+from lawsmith.table.intake import Intake
+from lawsmith.table.units import Units
+
+# The search and the screen share a sample of this many rows, on which a term that explains a thousandth
+# of the residual variance is already significant. The final constants come from all rows.
+MAX_ROWS = 60_000
+# An equation within this many nats of the chosen one has at least a twentieth of its probability.
+RIVAL_NATS = 3.0
+
+
+class Design(NamedTuple):
+    """How the rows were used."""
+
+    #: The rows of the final fit.
+    rows: int
+    #: These two count a set of replicates as one row, and are equal when the table is searched whole.
+    search_rows: int
+    selection_rows: int
+    searched_whole: bool
+    #: "independent", "replicates", "groups" or "serial".
+    dependence: str
+
+
+@dataclass(frozen=True, eq=False)
+class Discovery:
+    """Everything that a fit learns about one target."""
+
+    #: The best equation of each size, smallest first.
+    front: tuple[Equation, ...]
+    #: The position in `front` of the screen's choice, and of the equation that the model uses.
+    chosen: int
+    active: int
+    #: The significant digits that the chosen equation's constants need.
+    digits: tuple[int, ...]
+    #: Those of the chosen equation's terms come first, in its order. Empty if nothing was tested.
+    verdicts: tuple[Verdict, ...]
+    rivals: tuple[Sum, ...]
+    #: The user's rows that were left out as gross errors.
+    outliers: np.ndarray
+    design: Design
+    units: Units | None
+    search_result: Any
+    timed_out: bool
+    notes: tuple[str, ...]
+
+    @property
+    def equation(self) -> Equation:
+        """The equation that the model uses."""
+        return self.front[self.active]
+
+    @property
+    def passed(self) -> bool:
+        """Whether the equation in use has terms, and they passed the screen."""
+        return self.active == self.chosen and any(verdict.kept for verdict in self.verdicts)
+
+
+def group_labels(groups: Any, table: Intake, given_rows: int) -> np.ndarray:
+    """The user's `groups` as labels 0, 1, ... for the rows of `table`."""
+    if np.shape(groups) != (given_rows,):
+        raise ValueError(
+            f"groups has shape {np.shape(groups)}; it needs a label for each of {given_rows} rows."
+        )
+    kept = slice(None) if table.rows is None else table.rows
+    labels, distinct = pd.factorize(as_series(groups).to_numpy()[kept])
+    if (labels < 0).any():
+        row = np.arange(given_rows)[kept][labels.argmin()]
+        raise ValueError(
+            f"groups has no label in row {row}. Give that row a label, if need be one of its own."
+        )
+    if len(distinct) < 2:
+        raise ValueError("groups has only one label, which leaves nothing independent to test on. Omit it.")
+    return labels
+
+
+def discover(
+    searches: Searches, table: Intake, y: np.ndarray, groups: np.ndarray | None, loss: Loss
+) -> Discovery:
+    """Find, test and fit an equation for `y`, which is the table's target or one class against the rest."""
+    weights = None if table.weights is None else table.weights / table.weights.mean()
+    everything = Rows(table.X, y, weights, groups)
+    usable = searchable(table)
+    parts, proposals = _search(searches, everything, usable, loss)
+    if proposals.equations and usable.fill.keys() & (read := set(proposals.equations[0].columns())):
+        # A filled gap breaks a law, so the search runs again on the rows that have what it wants.
+        complete = complete_rows(table, read)
+        assert complete is not None
+        if np.count_nonzero(complete) > 2:
+            idle = {*usable.idle, *(j for j in table.gappy if np.isnan(table.X[complete, j]).any())}
+            usable = usable._replace(rows=np.flatnonzero(complete), fill={}, idle=tuple(idle))
+            parts, proposals = _search(searches, everything, usable, loss)
+    known = [one for one in proposals.equations if usable.fill.keys().isdisjoint(one.columns())]
+    pieces = [one for one in proposals.pieces if usable.fill.keys().isdisjoint(one.columns())]
+
+    mean = np.average(parts.rows.y, weights=parts.rows.weights)
+    level = mean if loss == "squares" else logit(np.clip(mean, 1e-9, 1 - 1e-9))
+    empty = Sum() if searches.parameters.fit_intercept is False else constant(level)
+    choice = decide(searches, proposals._replace(equations=known, pieces=pieces), empty, parts, loss)
+    expression, verdicts = _by_effect(choice, parts.rows)
+
+    complete = complete_rows(table, expression.columns())
+    rows = everything.take(complete)
+    marked = parts.rows.clusters is not None or parts.rows.serial or parts.rows.weights is not None
+    picked = _sample(len(rows.y), searches.seed)
+    sample = with_dependence(rows.take(picked), merge=False) if marked else rows.take(picked)
+    rules = Finish(
+        loss,
+        searches.parameters.fit_intercept == "auto",
+        lambda freed: proposals.lawlike and searches.allows(freed),
+        searches.threads,
+    )
+    held_out = None if parts.whole else _held_out(choice.chosen, parts, loss)
+    finished = finish(expression, rows, sample, picked, held_out, rules)
+    final = zip(verdicts, varying(finished.equation.expression), strict=False)
+    named = [one._replace(evidence=one.evidence._replace(term=term)) for one, term in final]
+    front = _front(finished, choice, parts, loss)
+    place = front.index(finished.equation)
+    kind = "groups" if groups is not None else "replicates" if sample.clusters is not None else "independent"
+    sizes = len(rows.y), len(parts.search.y), len(parts.selection.y)
+    return Discovery(
+        front,
+        place,
+        place,
+        needed_digits(finished.equation.expression, sample.X),
+        (*named, *verdicts[len(named) :]),
+        _rivals(choice, finished.equation.expression),
+        _user_rows(finished.outliers, complete, table),
+        Design(*sizes, parts.whole, "serial" if parts.rows.serial else kind),
+        searches.units,
+        proposals.features,
+        proposals.timed_out,
+        table.notes + usable.notes,
+    )
+
+
+def _sample(count: int, seed: int) -> np.ndarray | None:
+    if count <= MAX_ROWS:
+        return None
+    return np.sort(np.random.default_rng(seed).choice(count, MAX_ROWS, replace=False, shuffle=False))
+
+
+def _search(searches: Searches, everything: Rows, usable: Searchable, loss: Loss) -> tuple[Split, Proposals]:
+    parameters, rng = searches.parameters, np.random.default_rng(searches.seed)
+    positions = (
+        np.arange(len(everything.y)) if usable.rows is None and len(everything.y) <= MAX_ROWS else usable.rows
+    )
+    picked = _sample(len(everything.y if positions is None else positions), searches.seed)
+    if picked is not None:
+        positions = picked if positions is None else positions[picked]
+    assert positions is not None
+    rows = everything._replace(X=everything.X[:, :0]).take(positions)
+    rows = with_dependence(rows._replace(X=usable.take(everything.X, positions)), merge=loss == "squares")
+    holdout = None if parameters.selector is None else parameters.selection_holdout
+    parts = split(rows, holdout, parameters.parsimony_holdout, rng)
+    return parts, searches.run(parts.search, loss)
+
+
+def _by_effect(choice: Choice, rows: Rows) -> tuple[Sum, tuple[Verdict, ...]]:
+    """The chosen equation and its verdicts, with the term that varies most first and the intercept last."""
+    expression = choice.chosen.fitted.expression
+    verdicts = () if choice.screened is None else choice.screened.verdicts
+    kept, failed = [one for one in verdicts if one.kept], [one for one in verdicts if not one.kept]
+    terms = varying(expression)
+    order = list(range(len(terms)))
+    if len(terms) > 1:
+        order.sort(key=lambda i: -evaluate(Sum((terms[i],)), rows.X).std())
+    kept = [kept[i] for i in order] if kept else []
+    return Sum((*(terms[i] for i in order), *intercept(expression))), (*kept, *failed)
+
+
+def _held_out(candidate: Candidate, parts: Split, loss: Loss) -> Score:
+    if parts.whole:
+        return Score(math.nan, math.nan)
+    noise = candidate.fitted.noise
+    gross = None
+    if noise is not None and len(noise.outliers):
+        gross = np.flatnonzero(np.isin(parts.selection.y, parts.rows.y[noise.outliers]))
+    return score(evaluate(candidate.proposed, parts.selection.X), parts.selection, loss, gross)
+
+
+def _front(finished: Finished, choice: Choice, parts: Split, loss: Loss) -> tuple[Equation, ...]:
+    """The chosen equation, and each candidate that fits better than all the smaller ones."""
+    if not varying(finished.equation.expression):
+        return (finished.equation,)
+    width = parts.rows.X.shape[1]
+    taken = _form(finished.equation.expression), _form(choice.chosen.proposed)
+    others = [one for one in choice.candidates if _form(one.proposed) not in taken]
+    sizes = [size(finished.equation.expression), *(size(one.proposed) for one in others)]
+    misfits = [one.length - cost(one.proposed, width) for one in (choice.chosen, *others)]
+    front, least = [], math.inf
+    for _, misfit, place in sorted(zip(sizes, misfits, range(len(sizes)), strict=True)):
+        if place == 0:
+            front.append(finished.equation)
+        elif misfit < least - 1e-6:
+            one = others[place - 1]
+            front.append(sketch(one.fitted, parts.rows, _held_out(one, parts, loss), loss))
+        least = min(least, misfit)
+    return tuple(front)
+
+
+def _rivals(choice: Choice, final: Sum) -> tuple[Sum, ...]:
+    """Other formulas that describe the table about as briefly."""
+    if not varying(final):
+        return ()
+    seen = {_form(final), _form(choice.chosen.proposed)}
+    rivals = []
+    for one in choice.candidates:
+        if abs(one.length - choice.chosen.length) <= RIVAL_NATS and _form(one.proposed) not in seen:
+            seen.add(_form(one.proposed))
+            rivals.append(one.fitted.expression)
+    return tuple(rivals)
+
+
+def _form(expression: Sum) -> frozenset[Sum]:
+    """What makes a formula: not its coefficients, its intercept or the order of its terms."""
+    return frozenset(shape(bare(term)) for term in varying(expression))
+
+
+def _user_rows(positions: np.ndarray, complete: np.ndarray | None, table: Intake) -> np.ndarray:
+    if complete is not None:
+        positions = np.flatnonzero(complete)[positions]
+    return positions if table.rows is None else table.rows[positions]

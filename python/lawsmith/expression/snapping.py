@@ -1,0 +1,134 @@
+"""Replace fitted constants by exact ones, such as 1/2 or 1/(4*pi), when the data support it."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from functools import cache
+from itertools import product
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from lawsmith.expression.numeric import Fit, fit
+from lawsmith.expression.tree import Call, Constant, Sum
+
+Role = Literal["intercept", "coefficient", "inner", "exponent"]
+
+# The likelihood-ratio test at level 0.001.
+CRITICAL = 10.83
+# Not rejecting a value is no evidence for it: a wide interval holds many simple numbers. So the odds on
+# the value, against a number that is nothing special, must be this high too. Laws nearly always have round
+# exponents, whereas a wrong inner constant changes the shape of the curve.
+ODDS = {"intercept": 50.0, "coefficient": 20.0, "inner": 50.0, "exponent": 1.0}
+# A constant that is nothing special is equally likely anywhere in this many e-folds.
+E_FOLDS = 6.0
+# Fitting does not converge closer than this share of the response, even without noise.
+ROUNDING = 1e-12
+
+
+class Snapped(NamedTuple):
+    fit: Fit
+    #: The positions in `expression.constants()` of the constants that became exact.
+    positions: tuple[int, ...]
+
+
+def roles(expression: Sum) -> list[Role]:
+    """The role of each of `expression.constants()`."""
+    found: list[Role] = []
+    for term in expression.terms:
+        found.append("coefficient" if term.factors else "intercept")
+        for base, _ in term.factors:
+            if isinstance(base, Call):
+                found += ["exponent" if power else "inner" for _, power in base.argument.constants()]
+            found.append("exponent")
+    return found
+
+
+def inverse_root(information: np.ndarray) -> np.ndarray:
+    """A matrix `L` with `L @ L.T` the inverse. A direction that the data leave open gets a vast variance."""
+    scales = np.sqrt(np.diag(information))
+    scales = np.where(scales > 0, scales, 1.0)
+    sizes, directions = np.linalg.eigh(np.nan_to_num(information / scales / scales[:, None]))
+    return directions / np.sqrt(np.maximum(sizes, 1e-15)) / scales[:, None]
+
+
+def snap(
+    fitted: Fit,
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray | None = None,
+    *,
+    loss: str = "squares",
+    inflation: float = 1.0,
+    threads: int = 1,
+) -> Snapped:
+    """Fix the constants of a fit on these rows one at a time, the best supported first, refitting the rest.
+
+    `inflation` is the factor by which dependence among the rows raises the variance of a constant.
+    """
+    variance = inflation
+    if loss == "squares":
+        freedom = (len(y) if weights is None else np.count_nonzero(weights)) - len(fitted.information)
+        if freedom < 1:
+            return Snapped(fitted, ())
+        total = y @ y if weights is None else np.einsum("i,i,i", weights, y, y)
+        variance *= max(fitted.loss, ROUNDING**2 * total) / freedom
+    kinds = roles(fitted.expression)
+    snapped: list[int] = []
+    refused: set[int] = set()
+    while len(fitted.information):
+        constants = [constant for constant, _ in fitted.expression.constants()]
+        free = [position for position, constant in enumerate(constants) if constant.free]
+        errors = np.hypot.reduce(np.abs(inverse_root(fitted.information)), axis=1) * math.sqrt(variance)
+        odds, value, position = max(
+            (*_nearest(constants[i].value, error, kinds[i]), i) if i not in refused else (0.0, 0.0, i)
+            for i, error in zip(free, errors.tolist(), strict=True)
+        )
+        if odds < 1:
+            break
+        fixed = (Constant(value) if i == position else constants[i] for i in free)
+        trial = fit(fitted.expression.with_free_constants(fixed), X, y, weights, loss, threads)
+        if trial.loss - fitted.loss <= CRITICAL * variance:
+            fitted = trial
+            snapped.append(position)
+        else:
+            refused.add(position)
+    return Snapped(fitted, tuple(snapped))
+
+
+def _nearest(estimate: float, error: float, role: Role) -> tuple[float, float]:
+    """The best exact value for a constant, after its odds as a multiple of the odds that it needs."""
+    size = abs(estimate)
+    sizes, priors = _exact_values(role == "exponent")
+    reach = math.sqrt(CRITICAL) * error
+    best = (0.0, estimate)
+    for index in range(bisect_left(sizes, size - reach), bisect_left(sizes, size + reach)):
+        density = math.exp(-(((sizes[index] - size) / error) ** 2) / 2) / (error * math.sqrt(2 * math.pi))
+        best = max(
+            best,
+            (priors[index] * density * E_FOLDS * size / ODDS[role], math.copysign(sizes[index], estimate)),
+        )
+    return best
+
+
+@cache
+def _exact_values(exponents: bool) -> tuple[list[float], list[float]]:
+    """The positive exact values, ascending, each with the odds that a constant of a law takes it."""
+    if exponents:
+        priors = {p / q: 0.25 / q / math.sqrt(p) for q in (4, 3, 2, 1) for p in range(1, 8 * q + 1)}
+    else:
+        priors = {}
+        for p, q in product(range(1, 33), repeat=2):
+            if math.gcd(p, q) > 1 or min(p, q) > 9:
+                continue
+            plain = 0.25 / (p * q) ** 1.5
+            priors[p / q] = plain
+            for power in (1, -1, 2, -2) if p * q <= 96 else ():
+                # 2*pi and 4*pi are as common as pi itself, and a multiple of pi far less than a plain number.
+                turns = math.gcd(p if power > 0 else q, 4)
+                priors[p / q * math.pi**power] = plain * turns**1.5 * 0.04 ** abs(power) ** 0.5
+            for power in (0, 1, -1) if p * q <= 8 else ():
+                priors.setdefault(math.sqrt(p / q * math.pi**power), plain * 0.02)
+    sizes = sorted(priors)
+    return sizes, [priors[size] for size in sizes]

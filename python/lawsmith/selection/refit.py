@@ -1,0 +1,62 @@
+"""Fit an equation's constants under the noise model that its residuals suggest, and price the result."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith.expression.numeric import Fit, Noise, cost, evaluate, fit, fit_noise
+from lawsmith.expression.tree import Sum
+from lawsmith.selection.rows import Loss, Rows
+
+# Residuals below this share of the response are rounding: among such fits, only the cost decides.
+EXACT = 1e-11
+
+
+class Refit(NamedTuple):
+    """An equation fitted on some rows."""
+
+    fit: Fit
+    #: The equation's value on each row.
+    values: np.ndarray
+    #: The weights of the fit, which are zero on gross errors.
+    weights: np.ndarray | None
+    #: None for the logistic loss.
+    noise: Noise | None
+
+    @property
+    def expression(self) -> Sum:
+        return self.fit.expression
+
+
+def refit(expression: Sum, rows: Rows, loss: Loss, threads: int = 1) -> Refit:
+    """Fit the free constants from their present values, which also decide the noise model."""
+    noise = None
+    weights = rows.weights
+    if loss == "squares":
+        noise = fit_noise(rows.y, evaluate(expression, rows.X, threads), weights)
+        weights = noise.weights
+    fitted = fit(expression, rows.X, rows.y, weights, loss, threads)
+    return Refit(fitted, evaluate(fitted.expression, rows.X, threads), weights, noise)
+
+
+def description_length(fitted: Refit, rows: Rows) -> float:
+    """The nats that the equation and its residuals take, but for a constant; infinite if it is undefined."""
+    if not (np.isfinite(fitted.values).all() and math.isfinite(fitted.fit.loss)):
+        return math.inf
+    parts = cost(fitted.expression, rows.X.shape[1])
+    if fitted.noise is None:
+        return parts + fitted.fit.loss / 2 / (1.0 if rows.weights is None else float(rows.weights.mean()))
+    count, errors = len(rows.y), np.abs(rows.y - fitted.values)
+    sizes = np.abs(rows.y)
+    rounding = EXACT * (sizes + (np.partition(sizes, count // 2)[count // 2] or sizes.max() or 1.0))
+    weights = fitted.noise.weights
+    inside = weights > 0
+    # A gross error costs the naming of its row and the spelling of its size.
+    gross = np.log(count * math.e * np.maximum(errors, rounding)[~inside]).sum()
+    if (errors <= rounding)[inside].all():
+        return parts + gross + float(np.log(rounding[inside] / 1e4).sum())
+    kept = np.count_nonzero(inside)
+    return parts + gross + float(kept * math.log(fitted.fit.loss / kept) - np.log(weights[inside]).sum()) / 2

@@ -1,0 +1,40 @@
+"""Some rows of a table, with what is known of the dependence among them."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Loss = Literal["squares", "logistic"]
+
+
+class Rows(NamedTuple):
+    """Rows in the order of their table."""
+
+    X: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray | None = None
+    #: Rows with one label (0, 1, ...) may depend on one another. None when every row stands alone.
+    clusters: np.ndarray | None = None
+    #: Whether neighbouring rows resemble each other. The clusters are then consecutive blocks.
+    serial: bool = False
+
+    def take(self, index: np.ndarray | None) -> Rows:
+        """A copy of the rows that ascending positions or a mask pick; None picks them all, uncopied."""
+        if index is None:
+            return self
+        weights = None if self.weights is None else self.weights[index]
+        clusters = None if self.clusters is None else np.unique(self.clusters[index], return_inverse=True)[1]
+        return Rows(self.X[index], self.y[index], weights, clusters, self.serial)
+
+    @property
+    def n_clusters(self) -> int:
+        """How many independent pieces the rows make."""
+        return len(self.y) if self.clusters is None else int(self.clusters.max()) + 1
+
+    def cluster_sums(self, scores: np.ndarray) -> np.ndarray:
+        """Each column of `scores`, summed within each cluster."""
+        if self.clusters is None:
+            return scores
+        return np.column_stack([np.bincount(self.clusters, column) for column in scores.T])

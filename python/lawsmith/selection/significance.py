@@ -1,0 +1,118 @@
+"""One-sided tests that a column of values helps to predict the target, given other columns."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import expit, stdtr
+
+from lawsmith.expression.numeric import fit
+from lawsmith.expression.tree import Constant, Factor, Sum, Term
+from lawsmith.selection.dependence import autoregression, whiten
+from lawsmith.selection.rows import Loss, Rows
+
+# Columns of unit length that come closer than this are the same, and no residual counts as smaller.
+ROUNDING = 1e-13
+# A row that decides a coefficient alone has no residual to inflate.
+MAX_LEVERAGE = 0.99
+
+
+def p_values(design: Rows, tested: np.ndarray, rivals: np.ndarray, loss: Loss, spent: int = 0) -> np.ndarray:
+    """Test that the coefficient of each `design.X[:, tested[i]]` is positive.
+
+    Test i regresses the target on all of `design.X` and on `rivals[:, i]`, which may be zero. `spent` is
+    the number of further constants that were fitted on these rows.
+    """
+    statistic = _robust_t if loss == "squares" else _signed_root_deviance
+    t, freedom = statistic(design, tested, rivals)
+    if design.clusters is None and freedom > 0:
+        t, freedom = t * np.sqrt(max(1 - spent / freedom, 0)), freedom - spent
+    return stdtr(freedom, -t) if freedom > 0 else np.ones(len(tested))
+
+
+def _unit_columns(matrix: np.ndarray) -> np.ndarray:
+    matrix = matrix / (np.abs(matrix).max(axis=0) + np.finfo(float).tiny)
+    return matrix / np.maximum(np.sqrt(np.einsum("ij,ij->j", matrix, matrix)), 1.0)
+
+
+def _robust_t(design: Rows, tested: np.ndarray, rivals: np.ndarray) -> tuple[np.ndarray, int]:
+    """t with the larger of the classical and the jackknife (HC3) standard error, and its freedom."""
+    width = design.X.shape[1]
+    table = np.column_stack([design.X, design.y, rivals])
+    if design.weights is not None:
+        table *= np.sqrt(design.weights)[:, None]
+    if design.serial:
+        runs = np.zeros(len(table), dtype=int) if design.clusters is None else design.clusters
+        rho = autoregression(_unit_columns(table[:, : width + 1]), runs)
+        table, kept = whiten(table, runs, rho)
+        design = design.take(kept)
+    count = len(table) - design.serial * (1 if design.clusters is None else design.n_clusters)
+    freedom = count - width - int(rivals.any())
+    if freedom < 1:
+        return np.zeros(len(tested)), 0
+
+    table = _unit_columns(table)
+    basis, sizes, turn = np.linalg.svd(table[:, :width], full_matrices=False)
+    basis[:, sizes < ROUNDING] = 0.0
+    # Each coefficient is a weighted sum of the responses; `influence` holds the weights.
+    loadings = turn[:, tested] / np.maximum(sizes, ROUNDING / 100)[:, None]
+    influence = basis @ loadings
+    rest = table[:, width:] - basis @ (basis.T @ table[:, width:])
+    residual, novel = rest[:, :1], rest[:, 1:]
+
+    # Frisch-Waugh: a rival joins the regression through the part of it that the design does not hold.
+    length = np.maximum(np.sqrt(np.einsum("ij,ij->j", novel, novel)), ROUNDING)
+    novel = novel * ((length > 100 * ROUNDING) / length)
+    overlap = np.einsum("ij,ij->j", table[:, width + 1 :], influence) / length
+    influence = influence - novel * overlap
+    residual = residual - novel * (residual.T @ novel)
+    leverage = np.einsum("ij,ij->i", basis, basis)[:, None] + novel**2
+
+    scatter = np.einsum("ij,ij->j", residual, residual) / freedom + ROUNDING**2 / count
+    classical = scatter * (np.einsum("ij,ij->j", loadings, loadings) + overlap**2)
+    scores = design.cluster_sums(influence * residual / (1 - np.minimum(leverage, MAX_LEVERAGE)))
+    variance = np.maximum(
+        classical, np.einsum("ij,ij->j", scores, scores) * len(scores) / max(len(scores) - 1, 1)
+    )
+    t = table[:, width] @ influence / np.sqrt(variance)
+    return t, freedom if design.clusters is None else min(freedom, design.n_clusters - 1)
+
+
+def _signed_root_deviance(design: Rows, tested: np.ndarray, rivals: np.ndarray) -> tuple[np.ndarray, int]:
+    """The likelihood-ratio statistic, which unlike Wald's survives classes that are perfectly separated."""
+    weights = np.ones(len(design.y)) if design.weights is None else design.weights / design.weights.mean()
+    columns, rivals = _unit_columns(design.X), _unit_columns(rivals)
+    plain = _logistic(columns, design.y, weights)
+    statistics = np.zeros(len(tested))
+    for index, (column, rival) in enumerate(zip(tested, rivals.T, strict=True)):
+        full = np.column_stack([columns, rival]) if rival.any() else columns
+        slopes, deviance = _logistic(full, design.y, weights) if rival.any() else plain
+        reduced = np.delete(full, column, axis=1)
+        null_slopes, null_deviance = _logistic(reduced, design.y, weights)
+        gain = max(null_deviance - deviance, 0.0)
+        if design.clusters is not None or design.weights is not None:
+            gain /= _design_effect(design, weights, reduced, full[:, column], expit(reduced @ null_slopes))
+        statistics[index] = np.copysign(np.sqrt(gain), slopes[column])
+    return statistics, design.n_clusters - 1
+
+
+def _logistic(columns: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+    if not columns.shape[1]:
+        return np.empty(0), 2 * np.log(2) * len(y)
+    linear = Sum(
+        tuple(Term(Constant(1e-3, True), (Factor(j, Constant(1.0, False)),)) for j in range(columns.shape[1]))
+    )
+    fitted = fit(linear, columns, y, weights, loss="logistic")
+    return np.array(fitted.expression.free_constants()), fitted.loss
+
+
+def _design_effect(
+    design: Rows, weights: np.ndarray, others: np.ndarray, column: np.ndarray, chance: np.ndarray
+) -> float:
+    """By how much clusters and unequal weights inflate the variance of the score for `column`."""
+    root = np.sqrt(weights * chance * (1 - chance))
+    novel = column - others @ np.linalg.lstsq(others * root[:, None], column * root, rcond=None)[0]
+    scores = novel * (design.y - chance)
+    nominal = weights @ scores**2
+    return max(
+        1.0, design.cluster_sums((weights * scores)[:, None]).var() * design.n_clusters / (nominal or 1)
+    )

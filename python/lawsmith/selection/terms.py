@@ -1,0 +1,64 @@
+"""The parts of an equation that the screen tests and prunes: its terms, and the columns inside them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lawsmith.expression.numeric import evaluate, tidy
+from lawsmith.expression.tree import ONE, Call, Constant, Factor, Sum, Term
+
+
+def constant(value: float, free: bool = True) -> Sum:
+    """The equation that is only an intercept."""
+    return Sum((Term(Constant(float(value), free)),))
+
+
+def varying(expression: Sum) -> list[Term]:
+    """The terms other than the intercept."""
+    return [term for term in expression.terms if term.factors]
+
+
+def intercept(expression: Sum) -> tuple[Term, ...]:
+    """The intercept, if there is one."""
+    return tuple(term for term in expression.terms if not term.factors)
+
+
+def bare(term: Term) -> Sum:
+    """The term without its coefficient."""
+    return Sum((Term(ONE, term.factors),))
+
+
+def alone(base: int | Call) -> Sum:
+    """A column or a call as an expression."""
+    return bare(Term(ONE, (Factor(base),)))
+
+
+def frozen(term: Term, column: int, value: float) -> Sum:
+    """The term with one column held at a value."""
+    held = Call("group", constant(value))
+    return tidy(Sum((term,)).map(column=lambda index: held if index == column else index))
+
+
+def shape(expression: Sum) -> Sum:
+    """What two fits of one formula have in common."""
+    return expression.map(constant=lambda old: Constant(0.0, True) if old.free else old)
+
+
+def size(expression: Sum) -> int:
+    """The number of columns, operators and constants that it takes to write the expression."""
+    parts = len(expression.terms) - 1
+    for coefficient, factors in expression.terms:
+        written = not factors or coefficient.free or abs(coefficient.value) != 1
+        parts += 2 * written + len(factors) - 1
+        for base, exponent in factors:
+            parts += size(base.argument) + (base.function != "group") if isinstance(base, Call) else 1
+            parts += 2 * (abs(exponent.value) != 1)
+    return parts
+
+
+def values(expressions: list[Sum], X: np.ndarray) -> np.ndarray:
+    """A column of values for each expression."""
+    matrix = np.empty((len(X), len(expressions)), order="F")
+    for index, expression in enumerate(expressions):
+        matrix[:, index] = evaluate(expression, X)
+    return matrix
