@@ -7,7 +7,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lawsmith.expression.numeric import cost
 from lawsmith.expression.tree import Sum
 from lawsmith.selection.refit import Refit, description_length, refit
 from lawsmith.selection.screen import Screen, Screened
@@ -61,8 +60,6 @@ def choose(
     ]
     heapq.heapify(queue)
     candidates = sorted((one for one in assessed if one.length < math.inf), key=lambda one: one.length)
-    if test and split.rows.serial and not _stands_out(candidates, split, screen):
-        queue.clear()
     first = None
     while queue:
         _, rank, candidate, screened = heapq.heappop(queue)
@@ -79,16 +76,3 @@ def choose(
 
 def _share(rank: int) -> float:
     return (1 - FAVOURITE_SHARE) / (rank * (rank + 1)) if rank else FAVOURITE_SHARE
-
-
-def _stands_out(candidates: list[Candidate], split: Split, screen: Screen) -> bool:
-    """Whether some equation is significant on all rows, even after paying for the search.
-
-    Blocks of a series are independent only as far as it is a first-order autoregression. This test does
-    not rely on the split.
-    """
-    trial = screen.trial._replace(searched=True)
-    return any(
-        trial.overall(one.fitted.expression, split.rows._replace(weights=one.fitted.weights)) <= screen.level
-        for one in sorted(candidates, key=lambda one: cost(one.proposed))
-    )

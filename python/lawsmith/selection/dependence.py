@@ -19,7 +19,9 @@ HARMLESS_PRODUCT = 0.04
 OWN_CORRELATION = 0.5
 # Serial correlation is measured on this many leading rows, to a standard error of 0.015.
 SERIAL_ROWS = 4096
+# A block loses its two ends to `whiten`, and a t-test on fewer blocks has little power.
 MIN_BLOCK = 6
+MIN_BLOCKS = 10
 CORRELATIONS = np.array([-0.9, -0.6, -0.3, 0, 0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.87, 0.93, 0.97, 1])
 # One standard error above the best estimate, which is biased low.
 PLAUSIBLE_NATS = 0.5
@@ -103,6 +105,16 @@ def lag_correlation(centred: np.ndarray) -> np.ndarray:
 def blocks(rows: int, count: int) -> np.ndarray:
     """Labels that cut the rows into `count` consecutive blocks."""
     return np.arange(rows) * min(max(count, 1), rows) // rows
+
+
+def in_long_blocks(rows: Rows) -> Rows:
+    """A series in blocks that are long beside its memory, as a jackknife needs; other rows as they are."""
+    count = len(rows.y)
+    return (
+        rows._replace(clusters=blocks(count, max(MIN_BLOCKS, round(2 * count ** (1 / 3)))))
+        if rows.serial
+        else rows
+    )
 
 
 def whiten(values: np.ndarray, blocks: np.ndarray, rho: float) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ import numpy as np
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.snapping import roles, snap
 from lawsmith.expression.tree import Call, Constant, Factor, Sum
-from lawsmith.selection.dependence import blocks
+from lawsmith.selection.dependence import in_long_blocks
 from lawsmith.selection.refit import Refit, refit
 from lawsmith.selection.rows import Loss, Rows
 from lawsmith.selection.terms import alone, varying
@@ -108,8 +108,7 @@ def finish(
 
     `sample` is the rows at the positions `picked`, or all of them, with their dependence marked.
     """
-    if sample.serial:  # the jackknife needs blocks that are long beside the memory of the series
-        sample = sample._replace(clusters=blocks(len(sample.y), round(2 * len(sample.y) ** (1 / 3))))
+    sample = in_long_blocks(sample)
     share = len(sample.y) / len(rows.y)
 
     def measured(fitted: Refit, exact: tuple[int, ...] = ()) -> Errors:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,10 +11,15 @@ import numpy as np
 from lawsmith.expression.numeric import evaluate, fit, fit_noise, tidy
 from lawsmith.expression.tree import Sum, Term
 from lawsmith.selection.correction import adjust
+from lawsmith.selection.dependence import in_long_blocks
 from lawsmith.selection.evidence import Evidence, Trial
 from lawsmith.selection.rows import Rows
 from lawsmith.selection.split import Split
 from lawsmith.selection.terms import bare, constant, frozen, intercept, values, varying
+
+# Beside the held-out test, a part pays only for the choice of its column and these nats. A few clusters
+# could never pay the whole cost of a long law.
+CORROBORATION = 3.0
 
 
 class Verdict(NamedTuple):
@@ -57,7 +63,7 @@ class Screen(NamedTuple):
         failed: list[Verdict] = []
         while varying(expression):
             rows = self.weighted(expression, split.selection)
-            evidence = self.trial.of_terms(expression, rows)
+            evidence = self._corroborated(self.trial.of_terms(expression, rows), expression, split)
             p = np.array([one.weakest for one in evidence])
             q = np.minimum(adjust(p, self.correction, len(p) + len(failed)) / share, 1.0)
             failing = (q > self.level) | (p > (self.alpha or 1.0)) | self._refused(expression, rows)
@@ -82,10 +88,32 @@ class Screen(NamedTuple):
         return Screened(Sum((*kept, *intercept(expression))), verdicts)
 
     def weighted(self, expression: Sum, rows: Rows) -> Rows:
-        """The rows with the weights of the equation's noise model."""
+        """The rows with the weights of the equation's noise model, less those that it gives none."""
         if self.trial.loss != "squares":
             return rows
-        return rows._replace(weights=fit_noise(rows.y, evaluate(expression, rows.X), rows.weights).weights)
+        weights = fit_noise(rows.y, evaluate(expression, rows.X), rows.weights).weights
+        return rows._replace(weights=weights).take(
+            None if weights.all() or not weights.any() else weights > 0
+        )
+
+    def _corroborated(self, evidence: list[Evidence], expression: Sum, split: Split) -> list[Evidence]:
+        """Among dependent rows, each part must also stand out on all rows, after paying for the search.
+
+        Independent rows meet that condition through the description length, which overcounts dependent
+        ones. And the blocks of a series are independent only as far as it is a first-order autoregression.
+        """
+        if split.whole or split.rows.clusters is None:
+            return evidence
+        trial = self.trial._replace(searched=True, ceiling=math.log(split.rows.X.shape[1]) + CORROBORATION)
+        again = trial.of_terms(expression, self.weighted(expression, in_long_blocks(split.rows)))
+        return [
+            Evidence(
+                one.term,
+                max(one.p_value, two.p_value),
+                {j: max(p, two.columns[j]) for j, p in one.columns.items()},
+            )
+            for one, two in zip(evidence, again, strict=True)
+        ]
 
     def _refused(self, expression: Sum, rows: Rows) -> np.ndarray:
         """Which terms the user's further conditions refuse."""
@@ -114,8 +142,8 @@ class Screen(NamedTuple):
             simpler = self._completed([*others, *varying(rest)], expression)
             if self.allows(simpler) and np.isfinite(evaluate(simpler, search.X)).all():
                 pruned = simpler
-        weights = self.weighted(expression, search).weights
-        return fit(pruned, search.X, search.y, weights, self.trial.loss).expression
+        search = self.weighted(expression, search)
+        return fit(pruned, search.X, search.y, search.weights, self.trial.loss).expression
 
     def _completed(self, terms: list[Term], original: Sum) -> Sum:
         """The terms with free coefficients and, if allowed, an intercept to take up what was dropped."""

@@ -15,6 +15,9 @@ ROUNDING = 1e-13
 # A row that decides a coefficient alone has no residual to inflate.
 MAX_LEVERAGE = 0.99
 
+#: Degrees of freedom: one number for all tests, or one for each.
+Freedom = int | np.ndarray
+
 
 def p_values(design: Rows, tested: np.ndarray, rivals: np.ndarray, loss: Loss, spent: int = 0) -> np.ndarray:
     """Test that the coefficient of each `design.X[:, tested[i]]` is positive.
@@ -24,9 +27,9 @@ def p_values(design: Rows, tested: np.ndarray, rivals: np.ndarray, loss: Loss, s
     """
     statistic = _robust_t if loss == "squares" else _signed_root_deviance
     t, freedom = statistic(design, tested, rivals)
-    if design.clusters is None and freedom > 0:
-        t, freedom = t * np.sqrt(max(1 - spent / freedom, 0)), freedom - spent
-    return stdtr(freedom, -t) if freedom > 0 else np.ones(len(tested))
+    if design.clusters is None:
+        t, freedom = t * np.sqrt(np.maximum(1 - spent / np.maximum(freedom, 1), 0)), freedom - spent
+    return np.where(freedom > 0, stdtr(np.maximum(freedom, 1), -t), 1.0)
 
 
 def _unit_columns(matrix: np.ndarray) -> np.ndarray:
@@ -34,7 +37,7 @@ def _unit_columns(matrix: np.ndarray) -> np.ndarray:
     return matrix / np.maximum(np.sqrt(np.einsum("ij,ij->j", matrix, matrix)), 1.0)
 
 
-def _robust_t(design: Rows, tested: np.ndarray, rivals: np.ndarray) -> tuple[np.ndarray, int]:
+def _robust_t(design: Rows, tested: np.ndarray, rivals: np.ndarray) -> tuple[np.ndarray, Freedom]:
     """t with the larger of the classical and the jackknife (HC3) standard error, and its freedom."""
     width = design.X.shape[1]
     table = np.column_stack([design.X, design.y, rivals])
@@ -74,10 +77,15 @@ def _robust_t(design: Rows, tested: np.ndarray, rivals: np.ndarray) -> tuple[np.
         classical, np.einsum("ij,ij->j", scores, scores) * len(scores) / max(len(scores) - 1, 1)
     )
     t = table[:, width] @ influence / np.sqrt(variance)
-    return t, freedom if design.clusters is None else min(freedom, design.n_clusters - 1)
+    if design.clusters is not None:
+        return t, min(freedom, design.n_clusters - 1)
+    if design.serial:  # a series that moves in a few jumps has only as many observations (Satterthwaite)
+        shares = influence**2 / ((influence**2).sum(axis=0) + np.finfo(float).tiny)
+        return t, np.minimum(freedom, 2 / ((shares**2).sum(axis=0) + 1 / count**2))
+    return t, freedom
 
 
-def _signed_root_deviance(design: Rows, tested: np.ndarray, rivals: np.ndarray) -> tuple[np.ndarray, int]:
+def _signed_root_deviance(design: Rows, tested: np.ndarray, rivals: np.ndarray) -> tuple[np.ndarray, Freedom]:
     """The likelihood-ratio statistic, which unlike Wald's survives classes that are perfectly separated."""
     weights = np.ones(len(design.y)) if design.weights is None else design.weights / design.weights.mean()
     columns, rivals = _unit_columns(design.X), _unit_columns(rivals)
