@@ -3,6 +3,7 @@
 // PyO3 extracts arguments by value.
 #![allow(clippy::needless_pass_by_value)]
 
+mod equations;
 mod expression;
 mod limits;
 mod runtime;
@@ -12,6 +13,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    equations::register(module)?;
     expression::register(module)?;
     limits::register(module)?;
     Ok(())

@@ -101,3 +101,13 @@ pub fn least_squares(columns: &[&[f64]], target: &[f64]) -> Vec<f64> {
     Cholesky::new(gram(columns)).solve(&mut solution);
     solution
 }
+
+/// The transpose of a matrix of `rows` rows.
+pub fn transposed(matrix: &[f32], rows: usize) -> Vec<f32> {
+    let columns = matrix.len() / rows;
+    let mut out = vec![0.0; matrix.len()];
+    for (row, line) in out.chunks_exact_mut(columns.max(1)).enumerate() {
+        line.iter_mut().zip(matrix.chunks_exact(rows)).for_each(|(out, column)| *out = column[row]);
+    }
+    out
+}

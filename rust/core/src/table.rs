@@ -1,6 +1,6 @@
 //! Columns of numbers, as the evaluator reads them.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use ndarray::ArrayView2;
 
@@ -12,16 +12,16 @@ struct Column {
     log: OnceLock<Vec<f64>>,
 }
 
-/// Owned columns of equal length. A column's logarithm is computed once, when it is first needed.
+/// Columns of equal length, which clones share. A column's logarithm is computed when it is first needed.
 #[derive(Debug, Clone, Default)]
 pub struct Table {
     rows: usize,
-    columns: Vec<Column>,
+    columns: Vec<Arc<Column>>,
 }
 
 impl Table {
     pub fn new(rows: usize, columns: impl IntoIterator<Item = Vec<f64>>) -> Self {
-        let columns = columns.into_iter().map(|values| Column { values, log: OnceLock::new() });
+        let columns = columns.into_iter().map(|values| Arc::new(Column { values, log: OnceLock::new() }));
         Self { rows, columns: columns.inspect(|column| assert_eq!(column.values.len(), rows)).collect() }
     }
 
@@ -32,8 +32,9 @@ impl Table {
     /// Replaces the contents by `columns` of `matrix`, reusing the memory.
     pub fn refill(&mut self, matrix: ArrayView2<f64>, columns: &[usize]) {
         self.rows = matrix.nrows();
-        self.columns.resize_with(columns.len(), Column::default);
+        self.columns.resize_with(columns.len(), Arc::default);
         for (column, &source) in self.columns.iter_mut().zip(columns) {
+            let column = Arc::make_mut(column);
             column.values.resize(self.rows, 0.0);
             matrix.column(source).assign_to(&mut column.values[..]);
             column.log.take();
@@ -58,7 +59,7 @@ impl Table {
     }
 
     pub fn log(&self, column: usize) -> &[f64] {
-        let Column { values, log } = &self.columns[column];
+        let Column { values, log } = &*self.columns[column];
         log.get_or_init(|| {
             let mut log = vec![0.0; values.len()];
             elementary::log(&mut log, values);

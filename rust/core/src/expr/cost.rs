@@ -6,8 +6,6 @@ use super::{Base, Constant, Factor, Sum, Term};
 const FREE: f64 = 5.0;
 /// Laws seldom have an exponent that is not round, so a fitted one costs more than a coefficient.
 const FREE_EXPONENT: f64 = FREE + 3.0;
-/// Saying that a sum goes on with another term.
-const TERM: f64 = 1.5;
 /// Saying that a product goes on with another factor.
 const FACTOR: f64 = 0.5;
 
@@ -18,13 +16,16 @@ pub struct Costs {
 }
 
 impl Costs {
+    /// Saying that a sum goes on with another term.
+    pub const TERM: f64 = 1.5;
+
     /// Prices for a table of `width` columns.
     pub fn new(width: usize) -> Self {
         Self { column: (width.max(2) as f64).ln() }
     }
 
     pub fn sum(self, sum: &Sum) -> f64 {
-        sum.terms.iter().map(|term| TERM + self.term(term)).sum::<f64>() - TERM
+        sum.terms.iter().map(|term| Self::TERM + self.term(term)).sum::<f64>() - Self::TERM
     }
 
     pub fn term(self, term: &Term) -> f64 {

@@ -123,6 +123,11 @@ impl Term {
         self
     }
 
+    /// The product with `other`, not yet tidy.
+    pub fn times(&self, other: &Self) -> Self {
+        Self::new(self.coefficient.times(other.coefficient), [&self.factors[..], &other.factors[..]].concat())
+    }
+
     /// Visits every factor, nested ones too, outer ones first.
     pub fn each_factor<'a>(&'a self, visit: &mut impl FnMut(&'a Factor)) {
         for factor in &self.factors {

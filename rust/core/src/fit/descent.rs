@@ -1,7 +1,7 @@
 //! Levenberg-Marquardt, for any source of normal equations.
 
-use crate::eval::{Program, Role};
-use crate::expr::Function;
+use super::Centring;
+use crate::eval::Program;
 use crate::kernels::dot;
 use crate::linalg::{Cholesky, gram};
 
@@ -36,23 +36,6 @@ impl Normal {
         let sums = self.curvature.iter_mut().chain(&mut self.gradient);
         sums.zip(other.curvature.iter().chain(&other.gradient)).for_each(|(sum, part)| *sum += part);
     }
-
-    /// Replaces column `inner` of the Jacobian by its part that is orthogonal to column `outer`.
-    fn centre(&mut self, inner: usize, outer: usize) -> f64 {
-        let size = self.gradient.len();
-        let mean = self.curvature[inner * size + outer] / self.curvature[outer * size + outer];
-        if !mean.is_finite() {
-            return 0.0;
-        }
-        for k in 0..size {
-            self.curvature[inner * size + k] -= mean * self.curvature[outer * size + k];
-        }
-        for k in 0..size {
-            self.curvature[k * size + inner] -= mean * self.curvature[k * size + outer];
-        }
-        self.gradient[inner] -= mean * self.gradient[outer];
-        mean
-    }
 }
 
 /// Rows, however they are stored.
@@ -73,32 +56,6 @@ pub struct Patience {
     pub floor: f64,
 }
 
-/// An exponent, or a rate inside `exp`, whose change rescales the term that holds it.
-///
-/// Moving it with that term's typical size held still straightens the valley of `c*x^p` and `c*exp(k*x)`.
-struct Centred {
-    inner: usize,
-    outer: usize,
-    mean: f64,
-}
-
-fn centred_parameters(program: &Program) -> Vec<Centred> {
-    let rescaled_term = |role| match role {
-        Role::Exponent(factor) => Some(program.factors[factor].term),
-        Role::Coefficient(term) => {
-            let sum = &program.sums[program.terms[term].sum];
-            sum.factor.filter(|_| sum.function == Function::Exp).map(|factor| program.factors[factor].term)
-        }
-    };
-    // Inner terms come first, so that each column is centred on one that is not yet centred itself.
-    let parameters = program.parameters.iter().enumerate().rev();
-    let centred = parameters.filter_map(|(inner, parameter)| {
-        let outer = program.parameter_with(Role::Coefficient(rescaled_term(parameter.role)?))?;
-        Some(Centred { inner, outer, mean: 0.0 })
-    });
-    centred.collect()
-}
-
 /// Moves the program's free constants towards the least loss, and returns that loss.
 ///
 /// The result is infinite if the expression is undefined on a row at the start.
@@ -107,16 +64,14 @@ pub fn descend(objective: &mut impl Objective, program: &mut Program, patience: 
     if !loss.is_finite() {
         return f64::INFINITY;
     }
-    let mut centred = centred_parameters(program);
+    let mut centring = Centring::new(program);
     let mut damping = FIRST_DAMPING;
     'steps: for _ in 0..patience.steps {
         if loss <= patience.floor || program.parameters.is_empty() {
             break;
         }
         let mut normal = objective.normal(program);
-        for pair in &mut centred {
-            pair.mean = normal.centre(pair.inner, pair.outer);
-        }
+        centring.apply(&mut normal);
         let start = program.constants.clone();
         for _ in 0..REFUSALS {
             let step = damped_step(&normal, damping);
@@ -124,7 +79,7 @@ pub fn descend(objective: &mut impl Objective, program: &mut Program, patience: 
             if promised < 0.1 * patience.tolerance * loss && damping < FIRST_DAMPING {
                 break 'steps;
             }
-            advance(program, step, &centred);
+            centring.advance(program, &step);
             let trial = objective.loss(program);
             if trial < loss {
                 let settled = loss - trial < patience.tolerance * loss && damping < FIRST_DAMPING;
@@ -147,16 +102,4 @@ fn damped_step(normal: &Normal, damping: f64) -> Vec<f64> {
     curvature.iter_mut().step_by(step.len() + 1).for_each(|diagonal| *diagonal *= 1.0 + damping);
     Cholesky::new(curvature).solve(&mut step);
     step
-}
-
-fn advance(program: &mut Program, step: Vec<f64>, centred: &[Centred]) {
-    let mut drift = vec![0.0; step.len()];
-    for pair in centred.iter().rev() {
-        drift[pair.outer] += pair.mean * (step[pair.inner] - drift[pair.inner]);
-    }
-    for (index, (step, drift)) in step.into_iter().zip(drift).enumerate() {
-        let parameter = program.parameters[index];
-        let moved = program.constants[parameter.constant] + step * program.unit(parameter);
-        program.constants[parameter.constant] = if drift == 0.0 { moved } else { moved * (-drift).exp() };
-    }
 }

@@ -1,11 +1,13 @@
 //! Fitting the free constants of an expression, and the noise around it.
 
+mod centring;
 mod descent;
 mod loss;
 mod noise;
 mod sample;
 mod whole;
 
+pub use centring::Centring;
 pub use descent::{Normal, Objective, Patience, descend};
 pub use loss::Loss;
 pub use noise::{Noise, quantile};

@@ -10,10 +10,14 @@ const MOST_GROSS_SHARE: f64 = 0.025;
 const EVIDENCE: f64 = 6.0;
 /// The variance is estimated on this many rows at most, evenly spaced.
 const MOST_ROWS: usize = 4096;
-/// The median of a squared standard normal.
-const MEDIAN_SQUARE: f64 = 0.455;
+/// The mean logarithm of a squared standard normal.
+const MEAN_LOG_SQUARE: f64 = -1.27;
 /// Residuals below this share of the response are rounding, and say nothing about the noise.
-const ROUNDING: f64 = 1e-13;
+const ROUNDING: f64 = 1e-12;
+/// The knee falls by this factor until the likelihood gains less than `SETTLED`, or it is the smallest.
+const KNEE_STEP: f64 = 6.0;
+const SETTLED: f64 = 0.2;
+const SMALLEST_KNEE: f64 = 1e-22;
 
 /// Noise of variance `additive² + (proportional * value)²`, for a row of weight one.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -27,30 +31,37 @@ impl Noise {
         (self.additive * self.additive + (self.proportional * value).powi(2)).sqrt()
     }
 
-    /// The most likely noise around `fitted`, with the few worst rows set aside.
+    /// The most likely noise around `fitted`, from the rows that have a weight and a value.
     pub fn estimate(target: &[f64], fitted: &[f64], weights: Option<&[f64]>) -> Self {
         let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
         let rows = (0..target.len()).step_by(target.len().div_ceil(MOST_ROWS).max(1));
         let rows = rows.filter(|&row| weight(row) > 0.0 && fitted[row].is_finite());
         let (squares, sizes): (Vec<f64>, Vec<f64>) =
             rows.map(|row| (weight(row) * (target[row] - fitted[row]).powi(2), fitted[row].powi(2))).unzip();
-        let typical = quantile(&mut sizes.clone(), 0.5).max(1e-6 * kernels::sum(&sizes) / sizes.len() as f64);
-        let (uniform_length, uniform) = profile(&squares, &vec![1.0; squares.len()]);
-        let floor = ROUNDING * typical.sqrt();
-        let mut best =
-            (uniform_length - EVIDENCE, Self { additive: uniform.sqrt().max(floor), proportional: 0.0 });
+        Self::most_likely(&squares, &sizes).0
+    }
+
+    /// The most likely noise and its negative log-likelihood, from squared residuals and squared values.
+    pub fn most_likely(squares: &[f64], sizes: &[f64]) -> (Self, f64) {
+        let rows = squares.len().max(1) as f64;
+        let mean_size = kernels::sum(sizes) / rows;
+        let mut profile = Profile::new(squares, (ROUNDING * ROUNDING * mean_size).max(f64::MIN_POSITIVE));
+        let (uniform_length, uniform) = profile.under(1.0, 0.0, sizes);
+        let mut best = (Self { additive: uniform.sqrt(), proportional: 0.0 }, uniform_length);
         // The knee is the squared response at which the two parts of the variance are equal.
-        let smallest = quantile(&mut sizes.clone(), 0.01).max(1e-16 * typical);
-        let mut knee = 4.0 * quantile(&mut sizes.clone(), 0.9).max(typical);
-        while knee > 0.02 * smallest && uniform.sqrt() > floor {
-            let shape: Vec<f64> = sizes.iter().map(|size| knee + size).collect();
-            let (length, scale) = profile(&squares, &shape);
-            if length < best.0 {
-                best = (length, Self { additive: (scale * knee).sqrt(), proportional: scale.sqrt() });
+        let (mut knee, mut previous) = (2.0 * mean_size, uniform_length);
+        while knee > SMALLEST_KNEE * mean_size && uniform > 2.0 * profile.floor {
+            let (length, scale) = profile.under(knee, 1.0, sizes);
+            if length + EVIDENCE < best.1 {
+                best =
+                    (Self { additive: (scale * knee).sqrt(), proportional: scale.sqrt() }, length + EVIDENCE);
             }
-            knee /= 5.0;
+            if length.is_nan() || length > previous - SETTLED {
+                break;
+            }
+            (knee, previous) = (knee / KNEE_STEP, length);
         }
-        best.1
+        best
     }
 
     /// The rows that lie too far from `fitted` to be noise, ascending.
@@ -58,7 +69,7 @@ impl Noise {
         let distance = |row: usize| {
             let root_weight = weights.map_or(1.0, |weights| weights[row].sqrt());
             // Without noise, a row's own rounding is the yardstick.
-            let deviation = self.deviation(fitted[row]).max(1e4 * ROUNDING * fitted[row].abs());
+            let deviation = self.deviation(fitted[row]).max(ROUNDING * fitted[row].abs());
             root_weight * (target[row] - fitted[row]).abs() / deviation
         };
         let mut far: Vec<usize> = (0..target.len()).filter(|&row| distance(row) > GROSS).collect();
@@ -73,27 +84,51 @@ fn most_gross(rows: usize) -> usize {
     if rows < 12 { 0 } else { (MOST_GROSS_SHARE * rows as f64).ceil() as usize }
 }
 
-/// The negative log-likelihood and the scale of variances in proportion to `shape`.
-///
-/// A gross error costs what a row at the edge does, and leaves the scale alone.
-fn profile(squares: &[f64], shape: &[f64]) -> (f64, f64) {
-    let mut ratios = vec![0.0; squares.len()];
-    kernels::zip(&mut ratios, squares, shape, |square, shape| square / shape);
-    let mut scale = quantile(&mut ratios, 0.5) / MEDIAN_SQUARE;
-    let mut gross = 0;
-    for _ in 0..2 {
-        let edge = GROSS * GROSS * scale;
-        gross = kernels::count(&ratios, |ratio| ratio > edge);
-        if gross > most_gross(ratios.len()) {
-            (gross, scale) = (0, kernels::sum(&ratios) / ratios.len() as f64);
-            break;
-        }
-        let inside = kernels::total(&ratios, &ratios, |ratio, _| if ratio > edge { 0.0 } else { ratio });
-        scale = inside / (ratios.len() - gross).max(1) as f64;
+/// The likelihood of squared residuals under variances of a given shape, at their best scale.
+struct Profile {
+    squares: Vec<f64>,
+    total_log: f64,
+    floor: f64,
+    shape: Vec<f64>,
+    ratios: Vec<f64>,
+}
+
+impl Profile {
+    fn new(residual_squares: &[f64], floor: f64) -> Self {
+        let [mut squares, mut shape, ratios] = std::array::from_fn(|_| vec![0.0; residual_squares.len()]);
+        kernels::map(&mut squares, residual_squares, |square| square + floor);
+        elementary::log(&mut shape, &squares);
+        Self { total_log: kernels::sum(&shape), squares, floor, shape, ratios }
     }
-    elementary::log(&mut ratios, shape);
-    let length = kernels::sum(&ratios) + squares.len() as f64 * scale.ln() + gross as f64 * GROSS * GROSS;
-    (0.5 * length, scale)
+
+    /// The negative log-likelihood and the scale, for variances in proportion to `knee + slope * size`.
+    ///
+    /// A gross error costs what a row at the edge does, and leaves the scale alone.
+    fn under(&mut self, knee: f64, slope: f64, sizes: &[f64]) -> (f64, f64) {
+        let rows = sizes.len().max(1) as f64;
+        kernels::map(&mut self.shape, sizes, |size| knee + slope * size);
+        elementary::log(&mut self.ratios, &self.shape);
+        let total_log_shape = kernels::sum(&self.ratios);
+        kernels::zip(&mut self.ratios, &self.squares, &self.shape, |square, shape| square / shape);
+        let ratios = &self.ratios;
+        let length = |scale: f64, gross: usize| {
+            (0.5 * (total_log_shape + rows * scale.ln() + gross as f64 * GROSS * GROSS), scale)
+        };
+        let plain = length(kernels::sum(ratios) / rows, 0);
+        // The geometric mean is a scale that a few gross errors hardly move.
+        let (mut scale, mut gross) = (((self.total_log - total_log_shape) / rows - MEAN_LOG_SQUARE).exp(), 0);
+        for _ in 0..2 {
+            let edge = GROSS * GROSS * scale;
+            gross = kernels::count(ratios, |ratio| ratio > edge);
+            if gross == 0 {
+                return plain;
+            }
+            let inside = kernels::total(ratios, ratios, |ratio, _| if ratio > edge { 0.0 } else { ratio });
+            scale = inside / (rows - gross as f64);
+        }
+        let robust = length(scale, gross);
+        if gross <= most_gross(ratios.len()) && robust.0 < plain.0 { robust } else { plain }
+    }
 }
 
 /// Reorders `values`, and returns the one below which `share` of them lie: zero if there are none.

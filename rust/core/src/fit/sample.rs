@@ -53,10 +53,15 @@ impl Fitter {
 
     /// Computes the residual, the sensitivities and the Jacobian, and returns the loss.
     pub fn linearise(&mut self, program: &Program, sample: &Sample) -> f64 {
-        self.evaluator.forward(program, &sample.table);
-        let loss = self.compare(sample);
+        let loss = self.loss(program, sample);
         self.differentiate(program, sample);
         loss
+    }
+
+    /// The loss at the present constants.
+    pub fn loss(&mut self, program: &Program, sample: &Sample) -> f64 {
+        self.evaluator.forward(program, &sample.table);
+        self.compare(sample)
     }
 
     fn compare(&mut self, sample: &Sample) -> f64 {
@@ -107,8 +112,7 @@ struct OnSample<'a> {
 
 impl Objective for OnSample<'_> {
     fn loss(&mut self, program: &mut Program) -> f64 {
-        self.fitter.evaluator.forward(program, &self.sample.table);
-        let loss = self.fitter.compare(self.sample);
+        let loss = self.fitter.loss(program, self.sample);
         if self.sample.loss != Loss::Squares || !loss.is_finite() {
             return loss;
         }

@@ -137,3 +137,13 @@ pub fn count(x: &[f64], test: impl Fn(f64) -> bool) -> usize {
 pub fn finite_or_zero(x: f64) -> f64 {
     if x.abs() < f64::INFINITY { x } else { 0.0 }
 }
+
+/// The largest `|x|`, ignoring NaN.
+pub fn largest_magnitude(x: &[f64]) -> f64 {
+    // Floats that are not negative are ordered as their bits are, and a maximum of integers vectorises.
+    let bits = dispatch(
+        #[inline(always)]
+        || x.iter().map(|x| if x.is_nan() { 0 } else { x.abs().to_bits() }).fold(0, u64::max),
+    );
+    f64::from_bits(bits)
+}

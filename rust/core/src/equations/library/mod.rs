@@ -1,0 +1,81 @@
+//! The pieces that moves insert, evaluated once and scored by matrix products.
+
+mod basis;
+mod dictionary;
+mod pieces;
+mod shapes;
+
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+pub use basis::Basis;
+pub use dictionary::{Dictionary, Hit, Question, Use, log_magnitudes};
+pub use pieces::monomials;
+
+use super::problem::Problem;
+use crate::expr::{Sum, Term};
+
+/// Shapes are kept for this many indexes, which bounds their memory at about 40 MB.
+const MOST_SHAPES: usize = 96;
+
+/// Pieces to add, and pieces to multiply by.
+pub struct Shelf {
+    pub addends: Dictionary,
+    pub factors: Dictionary,
+}
+
+/// The large dictionaries, over the columns that matter.
+pub struct Deep {
+    pub columns: Vec<usize>,
+    pub shelf: Shelf,
+    pub polynomials: Dictionary,
+}
+
+pub struct Library {
+    /// Pieces of one or two columns, and the feature beam's, on many rows.
+    pub broad: Shelf,
+    pub deep: Option<Deep>,
+    shapes: Mutex<FxHashMap<u64, Arc<Shelf>>>,
+}
+
+impl Library {
+    pub fn new(problem: &Problem, features: &[Sum]) -> Self {
+        let (addends, factors) = pieces::small(problem, features);
+        let table = &problem.broad.table;
+        let broad = Shelf {
+            addends: Dictionary::new(problem, addends, table, Use::Addend),
+            factors: Dictionary::new(problem, factors, table, Use::Factor),
+        };
+        Self { broad, deep: None, shapes: Mutex::default() }
+    }
+
+    /// Builds the large dictionaries over `columns`.
+    pub fn deepen(&mut self, problem: &Problem, columns: Vec<usize>) {
+        let (addends, factors) = pieces::large(problem, &columns);
+        let table = &problem.quick.table;
+        let shelf = Shelf {
+            addends: Dictionary::new(problem, addends, table, Use::Addend),
+            factors: Dictionary::new(problem, factors, table, Use::Factor),
+        };
+        let polynomials =
+            Dictionary::new(problem, pieces::polynomials(problem, &columns), table, Use::Addend);
+        self.deep = Some(Deep { columns, shelf, polynomials });
+    }
+
+    /// Curves of one `index`, each over a grid of scales.
+    pub fn shapes(&self, problem: &Problem, index: &Term) -> Arc<Shelf> {
+        let key = Sum::from(index.clone()).fingerprint(&f64::to_bits);
+        let cache = || self.shapes.lock().expect("no panic while the cache is held");
+        if let Some(shelf) = cache().get(&key) {
+            return shelf.clone();
+        }
+        let shelf = Arc::new(shapes::shelf(problem, index));
+        let mut cache = cache();
+        if cache.len() >= MOST_SHAPES {
+            cache.clear();
+        }
+        cache.insert(key, shelf.clone());
+        shelf
+    }
+}

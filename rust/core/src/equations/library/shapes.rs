@@ -1,0 +1,177 @@
+//! Curves of one index, each over a grid of scales that is set by the data.
+//!
+//! A grid sees a strong nonlinearity that a first-order score would misjudge or miss.
+
+use super::pieces::call;
+use super::{Dictionary, Shelf, Use};
+use crate::equations::problem::Problem;
+use crate::eval::Evaluator;
+use crate::expr::{Constant, Factor, Function, Sum, Term};
+use crate::fit::quantile;
+
+/// How close `1 - c*u` comes to zero at the edge of the data.
+const NEAR_POLE: [f64; 5] = [0.3, 0.6, 0.85, 0.96, 0.995];
+/// Rates of `exp(c*u)`, as its change over the range of the data.
+const RATES: [f64; 6] = [0.7, 1.5, 3.0, 6.0, 12.0, 25.0];
+/// Where a bend lies, as a share of the rows below it.
+const BENDS: [f64; 5] = [0.03, 0.2, 0.5, 0.8, 0.97];
+/// Waves are tried up to this angle at the edge of the data, in steps small enough that a fit closes the gap.
+const LARGEST_ANGLE: f64 = 40.0;
+const ANGLE_STEP: f64 = 0.8;
+
+/// An index and the spread of its values.
+struct Index<'a> {
+    term: &'a Term,
+    low: f64,
+    high: f64,
+    /// Values at the `BENDS`, and magnitudes there with one beyond each end.
+    bends: [f64; 5],
+    magnitudes: Vec<f64>,
+}
+
+impl Index<'_> {
+    fn times(&self, scale: f64) -> Term {
+        self.term.clone().scaled(Constant::free(scale))
+    }
+
+    /// `scale * (u - centre)`
+    fn about(&self, centre: f64, scale: f64) -> Sum {
+        Sum::new([self.times(scale), Term::constant(Constant::free(-scale * centre))])
+    }
+
+    fn reach(&self) -> f64 {
+        self.high.max(-self.low)
+    }
+}
+
+fn one_plus(term: Term) -> Sum {
+    Sum::new([Term::constant(Constant::ONE), term])
+}
+
+fn power(function: Function, argument: impl Into<Sum>, exponent: f64) -> Term {
+    Factor::call(function, argument, exponent).into()
+}
+
+pub fn shelf(problem: &Problem, term: &Term) -> Shelf {
+    let table = &problem.quick.table;
+    let mut values = Evaluator::default().evaluate(&term.clone().into(), table).to_vec();
+    let (low, high) = (quantile(&mut values, 0.0), quantile(&mut values, 1.0));
+    let bends = BENDS.map(|share| quantile(&mut values, share));
+    values.iter_mut().for_each(|value| *value = value.abs());
+    let mut magnitudes = BENDS.map(|share| quantile(&mut values, share)).to_vec();
+    magnitudes.extend([0.3 * magnitudes[0], 3.0 * magnitudes[4]]);
+    let index = Index { term, low, high, bends, magnitudes };
+    let (mut addends, mut factors) = (Vec::new(), Vec::new());
+    if (high - low).is_normal() {
+        for family in [brackets, exponentials, bells, saturations, waves] {
+            family(&index, &mut addends, &mut factors);
+        }
+    }
+    Shelf {
+        addends: Dictionary::new(problem, addends, table, Use::Addend),
+        factors: Dictionary::new(problem, factors, table, Use::Factor),
+    }
+}
+
+/// `(1 + c*u)^p` and `log(1 + c*u)`.
+fn brackets(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
+    let mut scales: Vec<f64> = Vec::new();
+    for edge in [index.low.min(0.0), index.high.max(0.0)].into_iter().filter(|&edge| edge != 0.0) {
+        scales.extend(NEAR_POLE.map(|share| -share / edge));
+    }
+    if index.low >= 0.0 {
+        scales.extend(index.magnitudes.iter().map(|bend| bend.recip()));
+    }
+    let mut sums: Vec<Sum> = scales.into_iter().map(|scale| one_plus(index.times(scale))).collect();
+    if index.low > 0.0 {
+        let above = |share: f64| {
+            Sum::new([Term::constant(Constant::fixed(-1.0)), index.times(1.0 / (share * index.low))])
+        };
+        sums.extend(NEAR_POLE.map(above));
+    }
+    for sum in sums {
+        factors.extend([call(Function::Group, sum.clone()), call(Function::Log, sum.clone())]);
+        addends.extend([-1.0, 0.5].map(|exponent| power(Function::Group, sum.clone(), exponent)));
+        addends.push(call(Function::Log, sum));
+    }
+    for bend in index.bends.into_iter().filter(|&bend| bend > 0.0 && index.low > 0.0) {
+        factors.push(call(Function::Log, index.times(bend.recip())));
+    }
+    for beyond in [0.1, 0.5, 0.01].into_iter().filter(|_| index.low > 0.0) {
+        factors.push(call(Function::Log, index.times(beyond / index.high)));
+        factors.push(call(Function::Log, index.times(1.0 / (beyond * index.low))));
+    }
+}
+
+/// `exp(c*u)`, alone and beside a constant.
+fn exponentials(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
+    let span = index.high - index.low;
+    factors.push(call(Function::Exp, index.times(0.1 / index.reach())));
+    for rate in RATES.into_iter().flat_map(|rate| [rate / span, -rate / span]) {
+        let exponential = call(Function::Exp, index.times(rate));
+        addends.push(exponential.clone());
+        for bend in
+            [index.bends[1], index.bends[2], index.bends[3]].into_iter().filter(|_| rate * span < -2.0)
+        {
+            let step = one_plus(exponential.clone().scaled(Constant::free((-rate * bend).exp())));
+            factors.push(call(Function::Group, step.clone()));
+            addends.push(power(Function::Group, step, -1.0));
+        }
+    }
+    for rate in index.magnitudes.iter().flat_map(|bend| [1.0 / bend, -1.0 / bend, 2.5 / bend, -2.5 / bend]) {
+        for sign in [Constant::fixed(-1.0), Constant::ONE] {
+            factors
+                .push(call(Function::Group, one_plus(call(Function::Exp, index.times(rate)).scaled(sign))));
+        }
+        if rate < 0.0 && index.low >= 0.0 && -rate * span > RATES[5] {
+            addends.push(call(Function::Exp, index.times(rate)));
+        }
+    }
+}
+
+/// Peaks and kinks at a fitted place.
+fn bells(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
+    if index.term.factors.iter().any(|factor| factor.exponent.value != 1.0) {
+        return;
+    }
+    let span = index.high - index.low;
+    for centre in (1..8).map(|step| index.low + span * f64::from(step) / 8.0) {
+        let offset = Sum::new([index.term.clone(), Term::constant(Constant::free(-centre))]);
+        factors.push(call(Function::Group, offset.clone()));
+        addends.extend([Function::Abs, Function::Sign].map(|function| call(function, offset.clone())));
+        for width in [0.08 * span, 0.25 * span] {
+            let square =
+                |scale: f64| power(Function::Group, offset.clone(), 2.0).scaled(Constant::free(scale));
+            addends.push(call(Function::Exp, square(-1.0 / (width * width))));
+            addends.push(call(Function::Tanh, index.about(centre, width.recip())));
+            factors.push(call(Function::Group, one_plus(square(1.0 / (width * width)))));
+            addends.push(power(Function::Group, one_plus(square(1.0 / (width * width))), -1.0));
+        }
+    }
+}
+
+/// Functions that level off, or steepen towards the edge of their domain.
+fn saturations(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
+    let mut curves = Vec::new();
+    for bend in &index.magnitudes {
+        let functions = [Function::Tanh, Function::Atan, Function::Cosh, Function::Sinh];
+        curves.extend(functions.map(|function| call(function, index.times(bend.recip()))));
+    }
+    for share in &NEAR_POLE[1..] {
+        curves.extend([Function::Asin, Function::Acos].map(|f| call(f, index.times(share / index.reach()))));
+    }
+    addends.extend(curves.iter().cloned());
+    factors.extend(curves);
+}
+
+fn waves(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
+    let angles = (1..).map(|step| ANGLE_STEP * f64::from(step)).take_while(|&angle| angle < LARGEST_ANGLE);
+    for angle in angles {
+        let waves = [Function::Sin, Function::Cos].map(|wave| call(wave, index.times(angle / index.reach())));
+        // The zeros of a faster wave would have to be placed more finely than this grid can.
+        if angle < 0.25 * LARGEST_ANGLE {
+            factors.extend(waves.clone());
+        }
+        addends.extend(waves);
+    }
+}

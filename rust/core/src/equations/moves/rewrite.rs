@@ -1,0 +1,228 @@
+//! Moves that need no score: dropping a part, swapping a function for a sibling, wrapping the whole.
+
+use super::survey::{Place, Survey};
+use crate::equations::judge::patience;
+use crate::equations::refine::{Bench, Candidate, rebalance, relax};
+use crate::eval::{Evaluator, Program};
+use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
+use crate::fit::Fitter;
+use crate::kernels;
+
+/// Calls that one expansion tries to replace.
+const MOST_REPLACED: usize = 3;
+
+/// The position of a call: its sum, its term there, and its place in that term.
+#[derive(Debug, Clone, Copy)]
+pub struct Spot {
+    sum: usize,
+    term: usize,
+    slot: usize,
+}
+
+/// An equation without one call, the site that this leaves open, and what the call was a function of.
+pub struct Gap {
+    pub survey: Survey,
+    pub sum: usize,
+    pub place: Place,
+    pub indexes: Vec<Term>,
+}
+
+fn calls(expression: &Sum) -> Vec<Spot> {
+    let mut spots = Vec::new();
+    for (sum, inner) in expression.sums().into_iter().enumerate() {
+        for (term, factors) in inner.terms.iter().map(|term| &term.factors).enumerate() {
+            let slots = (0..factors.len()).filter(|&slot| factors[slot].argument().is_some());
+            spots.extend(slots.map(|slot| Spot { sum, term, slot }));
+        }
+    }
+    spots
+}
+
+/// The calls most worth replacing: those with the most fitted constants.
+pub fn removals(expression: &Sum) -> Vec<Spot> {
+    let sums = expression.sums();
+    let mut spots = calls(expression);
+    spots.sort_by_key(|spot| {
+        std::cmp::Reverse(Sum::from(sums[spot.sum].terms[spot.term].factors[spot.slot].clone()).free_count())
+    });
+    spots.truncate(MOST_REPLACED);
+    spots
+}
+
+/// The equation with the call at `spot` replaced by `factors`, and its term's exponents made up for that.
+fn replaced(bench: &Bench, expression: &Sum, spot: Spot, factors: &[Factor]) -> Sum {
+    let (program, quick) = (Program::new(expression), &bench.samples.quick);
+    let mut fitter = Fitter::default();
+    fitter.linearise(&program, quick);
+    let flat = program.sums[spot.sum].terms.start + spot.term;
+    let mut weights = vec![0.0; quick.rows()];
+    fitter.evaluator.response(&program, flat, program.coefficient(flat), &mut weights);
+    let wanted: Vec<f64> =
+        fitter.evaluator.product(flat).iter().map(|value| value * program.coefficient(flat)).collect();
+    let mut changed = expression.clone();
+    let term = &mut changed.sum_mut(spot.sum).terms[spot.term];
+    term.factors.splice(spot.slot..=spot.slot, factors.iter().cloned());
+    rebalance(bench.problem, term, &wanted, &weights, bench.active);
+    changed
+}
+
+pub fn without(bench: &Bench, expression: &Sum, spot: Spot) -> Option<Gap> {
+    let holder = expression.sums()[spot.sum];
+    let argument = holder.terms[spot.term].factors[spot.slot].argument()?;
+    let mut indexes: Vec<Term> = argument.sums().into_iter().flat_map(|sum| sum.terms.clone()).collect();
+    indexes.retain(|term| {
+        term.factors.iter().any(|factor| factor.argument().is_none()) || term.factors.len() > 1
+    });
+    if let [first, second] = &argument.terms[..]
+        && !first.is_constant()
+        && !second.is_constant()
+    {
+        let inverse = Factor::call(Function::Group, Term::product(second.factors.clone()), -1.0);
+        indexes.insert(0, bench.problem.tidy(first.times(&inverse.into()).into()).into_term());
+    }
+    let is_addend = holder.terms[spot.term].factors.len() == 1 && holder.terms.len() > 1;
+    let (mut reduced, place) = if is_addend {
+        let mut reduced = expression.clone();
+        let holder = reduced.sum_mut(spot.sum);
+        let removed = holder.terms.remove(spot.term);
+        let typical =
+            kernels::sum(Evaluator::default().evaluate(&removed.into(), &bench.samples.quick.table));
+        holder.terms.push(Term::constant(Constant::free(typical / bench.samples.quick.rows() as f64)));
+        (reduced, Place::Sum)
+    } else {
+        (replaced(bench, expression, spot, &[]), Place::Term(spot.term))
+    };
+    let quick = &bench.samples.quick;
+    let loss = Fitter::default().fit(&mut reduced, quick, patience(quick, 2));
+    loss.is_finite().then(|| Gap {
+        survey: Survey::new(bench, reduced, quick),
+        sum: spot.sum,
+        place,
+        indexes,
+    })
+}
+
+pub fn rewrites(bench: &Bench, parent: &Sum) -> Vec<Candidate> {
+    let sums = parent.sums();
+    let mut found: Vec<Candidate> = Vec::new();
+    let mut offer = |expression, literal| found.push(Candidate { expression, literal });
+    for (index, sum) in sums.iter().enumerate().filter(|(_, sum)| sum.terms.len() > 1) {
+        for position in 0..sum.terms.len() {
+            let mut dropped = parent.clone();
+            dropped.sum_mut(index).terms.remove(position);
+            offer(dropped, false);
+        }
+    }
+    for spot in calls(parent) {
+        let term = &sums[spot.sum].terms[spot.term];
+        offer(replaced(bench, parent, spot, &[]), false);
+        for sibling in siblings(bench, &term.factors[spot.slot]) {
+            offer(replaced(bench, parent, spot, &[sibling]), false);
+        }
+        if let Some(tied) = tied(term, spot.slot) {
+            let mut changed = parent.clone();
+            changed.sum_mut(spot.sum).terms[spot.term] = tied;
+            offer(changed, true);
+        }
+    }
+    if parent.terms.len() > 1 {
+        // Loosening frees the bracket's exponent, if the whole keeps one sign.
+        let whole =
+            Factor { base: Base::Call(Function::Group, parent.clone()), exponent: Constant::free(1.0) };
+        offer(relax(bench.problem, whole.into(), &[], &mut Evaluator::default()), false);
+    }
+    found
+}
+
+/// Calls that agree with `factor` to first order in its argument, or in the part of it that varies.
+fn siblings(bench: &Bench, factor: &Factor) -> Vec<Factor> {
+    let Base::Call(function, argument) = &factor.base else { return vec![] };
+    let call = |function, argument: Sum, exponent| Factor { base: Base::Call(function, argument), exponent };
+    let reach = |sum: &Sum| {
+        kernels::largest_magnitude(Evaluator::default().evaluate(sum, &bench.samples.quick.table))
+    };
+    let plus = |mut sum: Sum, constant: f64| {
+        sum.terms.push(Term::constant(Constant::free(constant)));
+        sum
+    };
+    let times = |sum: &Sum, by: f64| sum.clone().scaled(Constant::free(by));
+    let (same, power) = (factor.exponent, factor.exponent.value);
+    match function {
+        Function::Exp => {
+            let steep = reach(argument).max(0.7) / 0.7;
+            let bracket = |sign: f64| {
+                call(Function::Group, plus(times(argument, sign / steep), 1.0), Constant::free(sign * steep))
+            };
+            let planck = call(Function::Exp, times(argument, -1.0), Constant::ONE);
+            vec![
+                bracket(1.0),
+                bracket(-1.0),
+                call(Function::Group, plus(planck.into(), 0.5), Constant::fixed(-1.0)),
+            ]
+        }
+        Function::Group => {
+            let Some(constant) = argument.terms.last().filter(|term| term.is_constant()) else {
+                return vec![];
+            };
+            let varying = Sum::new(&argument.terms[..argument.terms.len() - 1])
+                .scaled(Constant::free(constant.coefficient.value.recip()));
+            let rate = power.clamp(-5.0 / reach(&varying), 5.0 / reach(&varying));
+            vec![
+                call(Function::Exp, times(&varying, rate), Constant::ONE),
+                call(Function::Log, plus(times(&varying, std::f64::consts::E), std::f64::consts::E), same),
+            ]
+        }
+        Function::Log => [0.25, -0.25]
+            .map(|p| {
+                call(
+                    Function::Group,
+                    plus(call(Function::Group, argument.clone(), Constant::free(p)).into(), -1.0),
+                    same,
+                )
+            })
+            .to_vec(),
+        Function::Sin | Function::Cos if argument.terms.iter().all(|term| !term.is_constant()) => {
+            let mut siblings = vec![call(*function, plus(argument.clone(), 0.01), same)];
+            siblings.push(call(Function::Tanh, argument.clone(), same));
+            siblings
+        }
+        Function::Tanh | Function::Atan | Function::Sinh | Function::Asin => {
+            let others = [Function::Tanh, Function::Atan, Function::Sinh, Function::Sin]
+                .into_iter()
+                .filter(|other| other != function);
+            others
+                .map(|other| call(other, argument.clone(), same))
+                .chain([call(Function::Group, argument.clone(), same)])
+                .collect()
+        }
+        _ => vec![],
+    }
+}
+
+/// The term with each outer column moved into the bracket at `slot`, if its free exponent is nearly a
+/// whole multiple of the bracket's: `x^p * (1 + y/x)^p` is `(x + y)^p`, with one constant fewer.
+fn tied(term: &Term, slot: usize) -> Option<Term> {
+    let bracket = &term.factors[slot];
+    let multiple = |factor: &Factor| factor.exponent.value / bracket.exponent.value;
+    let is_tied = |factor: &&Factor| {
+        let is_near =
+            (multiple(factor) - multiple(factor).round()).abs() < 0.1 && multiple(factor).abs() > 0.5;
+        factor.argument().is_none() && factor.exponent.free && is_near
+    };
+    let (inward, kept): (Vec<&Factor>, Vec<&Factor>) = term.factors.iter().partition(is_tied);
+    if inward.is_empty() || bracket.function() != Some(Function::Group) || !bracket.exponent.free {
+        return None;
+    }
+    let raise = |factor: &&Factor| Factor {
+        base: factor.base.clone(),
+        exponent: Constant::fixed(multiple(factor).round()),
+    };
+    let multiplier = Term::product(inward.iter().map(raise).collect::<Vec<_>>());
+    let inner =
+        Sum::new(bracket.argument()?.terms.iter().map(|inner| inner.times(&multiplier)).collect::<Vec<_>>());
+    let widened = Factor { base: Base::Call(Function::Group, inner), exponent: bracket.exponent };
+    let factors = kept
+        .into_iter()
+        .map(|factor| if std::ptr::eq(factor, bracket) { widened.clone() } else { factor.clone() });
+    Some(Term::new(term.coefficient, factors.collect::<Vec<_>>()))
+}

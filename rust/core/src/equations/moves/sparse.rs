@@ -1,0 +1,283 @@
+//! Starts by sparse regression: many laws are a short sum or product once the target is transformed.
+
+use crate::equations::library::{Basis, Deep, Dictionary, Question, Use, log_magnitudes};
+use crate::equations::refine::{Bench, Candidate};
+use crate::eval::Evaluator;
+use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
+use crate::kernels::{self, dot, finite_or_zero};
+use crate::linalg::{Cholesky, gram, least_squares};
+use crate::work;
+
+/// A sum's pieces come from this many of the cheapest in the large dictionary.
+const PIECES: usize = 4096;
+/// Pieces are chosen as if there were this many rows, and the shorter start as if there were `FEW_ROWS`.
+const CHOOSING_ROWS: f64 = 50.0;
+const FEW_ROWS: f64 = 20.0;
+
+/// A function `outer` for which `y = prefactor * outer(inner)` may hold, and its inverse.
+#[derive(Clone, Copy)]
+struct Link {
+    inverse: fn(f64) -> f64,
+    outer: fn(Sum) -> Term,
+}
+
+fn of(function: Function, argument: impl Into<Sum>, exponent: f64) -> Term {
+    Factor::call(function, argument, exponent).into()
+}
+
+fn one_plus(sum: Sum, sign: f64) -> Sum {
+    Sum::new([&[Term::constant(Constant::ONE)], &sum.scaled(Constant::fixed(sign)).terms[..]].concat())
+}
+
+/// `value` where the inverse is defined, and NaN elsewhere.
+fn only(is_defined: bool, value: f64) -> f64 {
+    if is_defined { value } else { f64::NAN }
+}
+
+const PLAIN: Link = Link { inverse: |z| z, outer: |s| of(Function::Group, s, 1.0) };
+const ROOT: Link = Link { inverse: |z| only(z > 0.0, z * z), outer: |s| of(Function::Group, s, 0.5) };
+const RECIPROCAL: Link = Link { inverse: f64::recip, outer: |s| of(Function::Group, s, -1.0) };
+const INVERSE_ROOT: Link =
+    Link { inverse: |z| only(z > 0.0, z.powi(-2)), outer: |s| of(Function::Group, s, -0.5) };
+const SQUARE: Link = Link { inverse: f64::sqrt, outer: |s| of(Function::Group, s, 2.0) };
+const LOG: Link = Link { inverse: |z| only(z.abs() < 20.0, z.exp()), outer: |s| of(Function::Log, s, 1.0) };
+const ASIN: Link = Link { inverse: |z| only(z.abs() < 1.6, z.sin()), outer: |s| of(Function::Asin, s, 1.0) };
+const ACOS: Link =
+    Link { inverse: |z| only(z > 0.0 && z < 3.2, z.cos()), outer: |s| of(Function::Acos, s, 1.0) };
+const ATAN: Link = Link { inverse: |z| only(z.abs() < 1.57, z.tan()), outer: |s| of(Function::Atan, s, 1.0) };
+const TANH: Link = Link { inverse: f64::atanh, outer: |s| of(Function::Tanh, s, 1.0) };
+const FRACTION: Link = Link {
+    inverse: |z| only(z > 0.0 && z < 1.0, 1.0 / z - 1.0),
+    outer: |s| of(Function::Group, one_plus(s, 1.0), -1.0),
+};
+const APPROACH: Link = Link {
+    inverse: |z| only(z > 0.0, (-z).ln_1p()),
+    outer: |s| of(Function::Group, one_plus(of(Function::Exp, s, 1.0).into(), -1.0), 1.0),
+};
+
+/// How the pieces make up the inner expression.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    Sum,
+    /// One sum over another, found from `t = a + b*p - c*q*t`, which is linear.
+    Ratio,
+    /// A power law times powers of pieces.
+    Product,
+    /// A power law times the exponential of a sum.
+    Exponential,
+}
+
+#[derive(Clone)]
+struct Member {
+    term: Term,
+    column: Vec<f64>,
+    cost: f64,
+    signed: bool,
+    below: bool,
+}
+
+/// One greedy regression.
+struct Track<'a> {
+    link: Link,
+    shape: Shape,
+    dictionary: &'a Dictionary,
+    steps: usize,
+}
+
+/// The part of an equation that is a plain round power of columns, and may multiply all the rest.
+pub fn prefactor(expression: &Sum) -> Term {
+    let [term] = &expression.terms[..] else { return Term::constant(Constant::ONE) };
+    let inner: Vec<usize> = term.factors.iter().filter_map(Factor::argument).flat_map(Sum::columns).collect();
+    let is_apart = |factor: &&Factor| {
+        !factor.exponent.free && matches!(factor.base, Base::Column(c) if !inner.contains(&c))
+    };
+    Term::product(term.factors.iter().filter(is_apart).cloned().collect::<Vec<_>>())
+}
+
+pub fn sparse_starts(bench: &Bench, deep: &Deep, prefactor: &Term) -> Vec<Candidate> {
+    let (addends, factors, polynomials) = (&deep.shelf.addends, &deep.shelf.factors, &deep.polynomials);
+    let mut tracks = Vec::new();
+    let mut add = |links: &[Link], shape, dictionary, steps| {
+        tracks.extend(links.iter().map(|&link| Track { link, shape, dictionary, steps }));
+    };
+    add(&[PLAIN, ROOT, RECIPROCAL, INVERSE_ROOT], Shape::Sum, addends, 8);
+    add(&[SQUARE, LOG, ASIN, ACOS, ATAN, TANH], Shape::Sum, addends, 4);
+    add(&[PLAIN, ROOT, RECIPROCAL], Shape::Sum, polynomials, 16);
+    add(&[PLAIN], Shape::Ratio, polynomials, 12);
+    add(&[PLAIN, ROOT, ACOS], Shape::Ratio, addends, 6);
+    add(&[FRACTION, APPROACH], Shape::Exponential, addends, 3);
+    if prefactor.is_constant() {
+        add(&[PLAIN], Shape::Product, factors, 5);
+        add(&[PLAIN], Shape::Exponential, addends, 4);
+    }
+    let starts = work::map(tracks, |track| track.run(bench, prefactor).unwrap_or_default());
+    starts.into_iter().flatten().map(|expression| Candidate { expression, literal: false }).collect()
+}
+
+/// The transformed target, with weights that make its errors those of the target to first order.
+struct Transformed {
+    values: Vec<f64>,
+    weights: Vec<f64>,
+    /// Of the target over the prefactor, and of the inner expression when only its logarithm is fitted.
+    outer_sign: f64,
+    inner_sign: f64,
+}
+
+impl Track<'_> {
+    fn is_logarithmic(&self) -> bool {
+        matches!(self.shape, Shape::Product | Shape::Exponential)
+    }
+
+    fn transform(&self, bench: &Bench, prefactor: &Term) -> Option<Transformed> {
+        let quick = &bench.samples.quick;
+        let scale = Evaluator::default().evaluate(&prefactor.clone().into(), &quick.table).to_vec();
+        let ratios: Vec<f64> = quick.target.iter().zip(&scale).map(|(y, scale)| y / scale).collect();
+        let majority = |values: &mut dyn Iterator<Item = f64>| {
+            values.map(|v| finite_or_zero(v.signum())).sum::<f64>() / ratios.len() as f64
+        };
+        let outer_sign = if majority(&mut ratios.iter().copied()) < -0.8 { -1.0 } else { 1.0 };
+        let inner_sign = majority(&mut ratios.iter().map(|z| (self.link.inverse)(outer_sign * z))).signum();
+        let inverse = |z: f64| match (self.link.inverse)(outer_sign * z) {
+            inner if self.is_logarithmic() => inner.abs().ln(),
+            inner => inner,
+        };
+        let (mut values, mut weights) = (Vec::new(), Vec::new());
+        for ((&z, scale), root_weight) in ratios.iter().zip(&scale).zip(&quick.root_weights) {
+            let slope = (inverse(z * (1.0 + 1e-6)) - inverse(z)) / (1e-6 * z);
+            let weight = if z == 0.0 && inverse(z) == 0.0 {
+                scale.abs()
+            } else {
+                finite_or_zero((scale / slope).abs())
+            };
+            weights.push(weight * root_weight);
+            values.push(finite_or_zero(inverse(z)));
+        }
+        // A few rows near a flat spot of the inverse would outweigh all others.
+        let cap = 30.0 * crate::fit::quantile(&mut weights.clone(), 0.8);
+        kernels::update(&mut weights, &values, |weight, _| weight.min(cap));
+        let usable = kernels::count(&weights, |weight| weight > 0.0);
+        (10 * usable >= 8 * weights.len()).then_some(Transformed { values, weights, outer_sign, inner_sign })
+    }
+
+    fn run(&self, bench: &Bench, prefactor: &Term) -> Option<Vec<Sum>> {
+        let (problem, table) = (bench.problem, &bench.samples.quick.table);
+        let target = self.transform(bench, prefactor)?;
+        let weighted = |values: &[f64], weights: &[f64]| {
+            values.iter().zip(weights).map(|(v, w)| v * w).collect::<Vec<f64>>()
+        };
+        let response = weighted(&target.values, &target.weights);
+        let member = |term: Term, column, cost| Member { term, column, cost, signed: false, below: false };
+        let mut members = vec![member(Term::constant(Constant::ONE), target.weights.clone(), 5.0)];
+        for &column in
+            bench.active.iter().filter(|&&column| self.is_logarithmic() && problem.takes_powers(column))
+        {
+            members.push(member(
+                Factor::column(column, 1.0).into(),
+                weighted(table.log(column), &target.weights),
+                0.0,
+            ));
+        }
+        let forced = if self.is_logarithmic() { members.len() } else { 0 };
+        let (rows, floor) = (table.rows() as f64, 1e-22 * dot(&response, &response));
+        let mut best: [(f64, Vec<Member>); 2] = std::array::from_fn(|_| (f64::INFINITY, members.clone()));
+        let mut evaluator = Evaluator::default();
+        for step in 0..=self.steps.min(table.rows() / 4) {
+            let basis = Basis::of(members.iter().map(|member| &member.column[..]));
+            let mut residual = response.clone();
+            basis.remove_from(&mut residual);
+            let loss = dot(&residual, &residual);
+            let cost: f64 = members.iter().map(|member| member.cost).sum();
+            for (best, trusted) in best.iter_mut().zip([FEW_ROWS, rows]) {
+                let length = 0.5 * trusted * (loss + floor).ln() + cost;
+                if length < best.0 && (members.len() > 1 || forced > 0 || step > 0) {
+                    *best = (length, members.clone());
+                }
+            }
+            if loss <= floor || step == self.steps {
+                break;
+            }
+            let sides =
+                [&target.weights, &response].into_iter().take(1 + usize::from(self.shape == Shape::Ratio));
+            let questions: Vec<_> =
+                sides.map(|weight| Question { weight, residual: &residual, basis: &basis }).collect();
+            let hits = self.dictionary.scan(&questions, PIECES).into_iter().enumerate();
+            let hits = hits.flat_map(|(side, hits)| hits.into_iter().map(move |hit| (side, hit)));
+            // A piece below the line that is nearly constant would explain the target by itself.
+            let hits = hits.filter(|(side, hit)| {
+                *side == 0 || hit.piece.term.factors.iter().any(|f| f.argument().is_none())
+            });
+            let choice = hits.max_by(|a, b| a.1.saving(CHOOSING_ROWS).total_cmp(&b.1.saving(CHOOSING_ROWS)));
+            let Some((side, hit)) = choice.filter(|(_, hit)| hit.saving(rows) > -3.0) else { break };
+            let mut values = evaluator.evaluate(&hit.piece.term.clone().into(), table).to_vec();
+            if self.dictionary.usage() == Use::Factor {
+                log_magnitudes(&mut values);
+            }
+            let (column, term) = (weighted(&values, questions[side].weight), hit.piece.term.clone());
+            members.push(Member {
+                term,
+                column,
+                cost: hit.piece.cost + 5.0,
+                signed: hit.piece.signed,
+                below: side == 1,
+            });
+            prune(&mut members, forced, &response, floor);
+        }
+        let starts = best.iter().map(|(_, members)| self.assemble(members, forced, &response, &target));
+        let outer = prefactor.clone().scaled(Constant::free(target.outer_sign));
+        Some(starts.map(|inner| problem.tidy(outer.times(&(self.link.outer)(inner)).into())).collect())
+    }
+
+    fn assemble(&self, members: &[Member], forced: usize, response: &[f64], target: &Transformed) -> Sum {
+        let coefficients =
+            least_squares(&members.iter().map(|member| &member.column[..]).collect::<Vec<_>>(), response);
+        let scaled = |(member, &c): (&Member, &f64)| member.term.clone().scaled(Constant::free(c));
+        let side = |below: bool| {
+            Sum::new(
+                members
+                    .iter()
+                    .zip(&coefficients)
+                    .skip(forced)
+                    .filter(|(m, _)| m.below == below)
+                    .map(scaled)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let raised = |(member, &power): (&Member, &f64)| {
+            let whole = Constant::fixed(power.abs().round().max(1.0).copysign(power));
+            let exponent = if member.signed { whole } else { Constant::free(power) };
+            Factor { base: Base::Call(Function::Group, member.term.clone().into()), exponent }
+        };
+        let powers = |count: usize| {
+            let factors: Vec<Factor> =
+                members.iter().zip(&coefficients).take(count).skip(1).map(raised).collect();
+            Term::new(Constant::free(target.inner_sign * coefficients[0].exp()), factors)
+        };
+        match self.shape {
+            Shape::Sum => side(false),
+            Shape::Ratio => of(Function::Group, side(false), 1.0)
+                .times(&of(Function::Group, one_plus(side(true), -1.0), -1.0))
+                .into(),
+            Shape::Product => powers(members.len()).into(),
+            Shape::Exponential => powers(forced).times(&of(Function::Exp, side(false), 1.0)).into(),
+        }
+    }
+}
+
+/// Drops members, the newest and the `forced` aside, while one no longer pays for itself.
+fn prune(members: &mut Vec<Member>, forced: usize, response: &[f64], floor: f64) {
+    loop {
+        let columns: Vec<&[f64]> = members.iter().map(|member| &member.column[..]).collect();
+        let mut residual = response.to_vec();
+        Basis::of(columns.iter().copied()).remove_from(&mut residual);
+        let loss = dot(&residual, &residual) + 1e6 * floor;
+        let (coefficients, inverse) =
+            (least_squares(&columns, response), Cholesky::new(gram(&columns)).inverse());
+        let profit = |place: usize| {
+            let rise = finite_or_zero(coefficients[place].powi(2) / inverse[place * (members.len() + 1)]);
+            members[place].cost - 0.5 * response.len() as f64 * (rise / loss).ln_1p()
+        };
+        let places = (forced..members.len() - 1).filter(|&place| profit(place) > 0.0);
+        let Some(worst) = places.max_by(|&a, &b| profit(a).total_cmp(&profit(b))) else { return };
+        members.remove(worst);
+    }
+}

@@ -1,0 +1,71 @@
+//! The equations that a search starts from.
+
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use crate::equations::judge::patience;
+use crate::equations::refine::{Bench, Candidate, rebalance};
+use crate::eval::Program;
+use crate::expr::{Constant, Factor, Sum, Term};
+use crate::fit::{Fitter, quantile};
+use crate::kernels;
+
+/// The feature beam's leading survivors are each tried as the whole law.
+const LEADING_FEATURES: usize = 3;
+/// Random restarts of a guess, whose constants come without values.
+const RESTARTS: usize = 96;
+
+/// The power law, the linear law and the best features.
+pub fn first_starts(bench: &Bench, features: &[Sum]) -> Vec<Candidate> {
+    let (problem, quick) = (bench.problem, &bench.samples.quick);
+    let columns: Vec<usize> = (0..problem.width()).collect();
+    let intercept = Term::constant(Constant::free(1.0));
+    let mut starts = Vec::new();
+    // In log space a row near zero is mostly noise, and a large one should not outweigh the rest.
+    let mut sizes: Vec<f64> = quick.target.iter().map(|y| y.abs()).collect();
+    for share in [0.5, 0.9] {
+        let knee = quantile(&mut sizes, share);
+        let weights: Vec<f64> =
+            quick.target.iter().map(|y| kernels::finite_or_zero(y.abs() / y.hypot(knee))).collect();
+        let mut power_law = intercept.clone();
+        rebalance(problem, &mut power_law, &quick.target, &weights, &columns);
+        starts.push(Candidate { expression: power_law.into(), literal: share < 0.6 });
+    }
+    let slopes = columns.iter().map(|&column| Term::new(Constant::free(1.0), [Factor::column(column, 1.0)]));
+    let linear = Sum::new(slopes.chain([intercept.clone()]).collect::<Vec<_>>());
+    starts.extend(
+        (2 * linear.terms.len() < quick.rows()).then_some(Candidate { expression: linear, literal: true }),
+    );
+    for feature in features.iter().take(LEADING_FEATURES) {
+        let mut expression = feature.clone().scaled(Constant::free(1.0));
+        expression.terms.push(intercept.clone());
+        starts.push(Candidate { expression, literal: true });
+    }
+    starts
+}
+
+/// The guess with its constants fitted from the best of many starts, which span the scales of the data.
+pub fn guess_starts(bench: &Bench, guess: &Sum, seed: u64) -> Option<Sum> {
+    let (problem, quick) = (bench.problem, &bench.samples.quick);
+    let mut random = Pcg64Mcg::seed_from_u64(seed);
+    let mut scales = vec![1.0, kernels::largest_magnitude(&quick.target)];
+    scales.extend(guess.columns().into_iter().map(|column| problem.profiles[column].typical));
+    let mut fitter = Fitter::default();
+    let attempts = (0..=RESTARTS).map(|attempt| {
+        let (mut expression, mut program) = (guess.clone(), Program::new(guess));
+        for parameter in program.parameters.clone().into_iter().filter(|_| attempt > 0) {
+            let is_exponent = matches!(parameter.role, crate::eval::Role::Exponent(_));
+            let scale = scales[random.random_range(0..scales.len())].powi(random.random_range(-1..=1));
+            let sign = if random.random_bool(0.25) { -1.0 } else { 1.0 };
+            let size = random.random_range(-1.5..1.5f64).exp();
+            program.constants[parameter.constant] =
+                sign * if is_exponent { size.min(3.0) } else { size * scale };
+        }
+        program.write_to(&mut expression);
+        (fitter.fit(&mut expression, quick, patience(quick, 15)), expression)
+    });
+    attempts
+        .filter(|attempt| attempt.0.is_finite())
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|attempt| attempt.1)
+}

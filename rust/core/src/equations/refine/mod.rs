@@ -1,0 +1,142 @@
+//! From a rough candidate to an equation worth judging: loosen it, fit it, round it and factor it.
+
+mod polish;
+mod relax;
+mod round;
+mod spelling;
+
+pub use relax::{rebalance, relax};
+pub use round::round;
+pub use spelling::respell;
+
+use super::archive::{Archive, outline};
+use super::judge::{Entry, Weighted, floor, judge, patience};
+use super::problem::Problem;
+use crate::eval::Program;
+use crate::expr::{Base, Constant, Costs, Factor, Sum};
+use crate::fit::Fitter;
+use crate::work;
+
+/// Steps for every candidate, and for the finalists.
+const FIRST_STEPS: usize = 5;
+const FINAL_STEPS: usize = 20;
+/// Candidates are ranked, and one copy is rounded, as if there were this many rows.
+const RANKING_ROWS: f64 = 60.0;
+const ROUNDING_ROWS: f64 = 24.0;
+/// A finalist whose loss is within this factor of the best equation's may replace it.
+const CONTENDING: f64 = 1.25;
+/// Candidates that share one fitter's memory.
+const BATCH: usize = 6;
+
+/// An equation with rough constants, and how it is to be treated.
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    pub expression: Sum,
+    /// Whether it is also judged as it stands, which under much noise is safer than loosening it.
+    pub literal: bool,
+}
+
+/// What refining needs to know of the search.
+pub struct Bench<'a> {
+    pub problem: &'a Problem,
+    pub archive: &'a Archive,
+    pub samples: &'a Weighted,
+    /// The columns that a loosened term may take up.
+    pub active: &'a [usize],
+}
+
+struct Tried {
+    expression: Sum,
+    outline: u64,
+    loss: f64,
+    score: f64,
+}
+
+enum Task {
+    Literal(Sum),
+    Loose(Sum),
+}
+
+impl Bench<'_> {
+    /// Tries every candidate briefly, and finishes the best `finalists`.
+    pub fn refine(&self, candidates: &[Candidate], finalists: usize) -> Vec<Entry> {
+        let tried = work::map(candidates.chunks(BATCH), |batch| {
+            let fitter = &mut Fitter::default();
+            batch
+                .iter()
+                .filter_map(|candidate| self.try_out(&candidate.expression, fitter))
+                .collect::<Vec<_>>()
+        });
+        let mut tried: Vec<Tried> = tried.into_iter().flatten().collect();
+        tried.sort_by(|a, b| a.score.total_cmp(&b.score));
+        let mut chosen: Vec<Tried> = Vec::new();
+        for next in tried {
+            // Loosened candidates often meet at one point, or differ only in where they started.
+            let same_point = chosen.iter().any(|other| (other.loss / next.loss - 1.0).abs() < 1e-3);
+            let relatives = chosen.iter().filter(|other| other.outline == next.outline).count();
+            if chosen.len() < finalists && !same_point && relatives < 2 {
+                chosen.push(next);
+            }
+        }
+        let literal = candidates.iter().filter(|candidate| candidate.literal);
+        let literal = literal.map(|candidate| Task::Literal(candidate.expression.clone()));
+        let tasks = chosen.into_iter().map(|tried| Task::Loose(tried.expression)).chain(literal);
+        work::map(tasks, |task| self.finish(task)).into_iter().flatten().collect()
+    }
+
+    fn try_out(&self, candidate: &Sum, fitter: &mut Fitter) -> Option<Tried> {
+        let quick = &self.samples.quick;
+        let mut expression = relax(self.problem, candidate.clone(), self.active, &mut fitter.evaluator);
+        let loss = fitter.fit(&mut expression, quick, patience(quick, FIRST_STEPS)).max(floor(quick));
+        // On few rows, every loose constant soaks up noise.
+        let spare = (quick.rows() as f64 - expression.free_count() as f64).max(1.0);
+        let score =
+            0.5 * RANKING_ROWS.min(quick.rows() as f64) * (loss / spare).ln() + self.hoped_cost(&expression);
+        score.is_finite().then(|| Tried { outline: outline(&expression), expression, loss, score })
+    }
+
+    /// The cost that a loose equation will have if its exponents turn out round.
+    fn hoped_cost(&self, expression: &Sum) -> f64 {
+        let of_factor = |factor: &Factor| {
+            let exponent = Constant::fixed((2.0 * factor.exponent.value).round() / 2.0);
+            let miss = 8.0 * (factor.exponent.value - exponent.value).abs();
+            miss + match &factor.base {
+                Base::Column(_) if exponent.value == 0.0 => 0.0,
+                Base::Column(column) => self.problem.costs.factor(&Factor::column(*column, exponent.value)),
+                Base::Call(function, argument) => {
+                    function.cost() + Costs::exponent(exponent) + self.hoped_cost(argument)
+                }
+            }
+        };
+        expression.terms.iter().map(|term| 4.0 + term.factors.iter().map(of_factor).sum::<f64>()).sum()
+    }
+
+    fn finish(&self, task: Task) -> Vec<Entry> {
+        let Weighted { all, quick, .. } = self.samples;
+        let fitter = &mut Fitter::default();
+        let mut rounded = Vec::new();
+        let contender = match task {
+            Task::Literal(expression) => Some(expression),
+            Task::Loose(mut expression) => {
+                let loss = fitter.fit(&mut expression, quick, patience(quick, FINAL_STEPS));
+                rounded.extend(round(self.problem, expression.clone(), quick, ROUNDING_ROWS, fitter));
+                let best = self.quick_loss(&self.archive.best().expression, fitter);
+                (loss < CONTENDING * best + floor(quick)).then_some(expression)
+            }
+        };
+        rounded.extend(
+            contender.and_then(|expression| round(self.problem, expression, all, f64::INFINITY, fitter)),
+        );
+        rounded.dedup_by_key(|expression| expression.form());
+        rounded.retain(|expression| {
+            let known =
+                self.archive.same_form(expression).map(|known| self.quick_loss(&known.expression, fitter));
+            known.is_none_or(|known| self.quick_loss(expression, fitter) < 0.8 * known)
+        });
+        rounded.into_iter().filter_map(|expression| judge(self.problem, expression, all, fitter)).collect()
+    }
+
+    fn quick_loss(&self, expression: &Sum, fitter: &mut Fitter) -> f64 {
+        fitter.loss(&Program::new(expression), &self.samples.quick)
+    }
+}

@@ -1,0 +1,310 @@
+//! The search loop: what to expand, how far to look, and when to stop.
+
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashSet;
+
+use super::archive::Archive;
+use super::judge::{Entry, Weighted, judge};
+use super::library::Library;
+use super::moves::{self, Reach};
+use super::problem::Problem;
+use super::refine::{Bench, respell};
+use crate::expr::{Constant, Sum, Term};
+use crate::fit::{Fitter, Observed};
+use crate::limits::Limits;
+use crate::work::{self, Stop};
+use crate::{Error, Result};
+
+/// The parents of one round are the best if this many rows were trusted.
+const LADDER: [f64; 4] = [f64::INFINITY, 30.0, 100.0, 12.0];
+/// Finalists of a near and of a far expansion.
+const NEAR_FINALISTS: usize = 3;
+const FAR_FINALISTS: usize = 10;
+/// Near expansions of the best equation, while they improve it.
+const NEAR_ROUNDS: usize = 4;
+/// An equation with round exponents and at most this many parts is hard to better once it fits.
+const SIMPLE_PARTS: usize = 3;
+/// The large dictionaries cover this many columns at most.
+const DEEP_COLUMNS: usize = 10;
+/// The best equation and its closest rivals, within this many nats.
+const RIVALS: usize = 8;
+const RIVAL_NATS: f64 = 12.0;
+
+pub struct Settings<'a> {
+    /// The feature beam's survivors, best first.
+    pub pieces: &'a [Sum],
+    pub guesses: &'a [Sum],
+    pub limits: &'a Limits,
+    /// `Some(false)` bars an intercept. Otherwise one is kept when it pays.
+    pub intercept: Option<bool>,
+    /// Multiplies the search's patience and its budget of work.
+    pub effort: f64,
+    pub max_time: Option<Duration>,
+    pub seed: u64,
+    /// Hears of each new best equation.
+    pub progress: &'a (dyn Fn(Sum) + Sync),
+}
+
+#[derive(Debug, Clone)]
+pub struct Found {
+    pub expression: Sum,
+    pub cost: f64,
+    /// The description length in nats, less that of the best constant.
+    pub length: f64,
+}
+
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    /// By rising cost, each fitting better than all before it.
+    pub front: Vec<Found>,
+    /// The best equation and its closest rivals.
+    pub ranked: Vec<Found>,
+    pub timed_out: bool,
+    /// Whether the best equation is short or precise enough that a longer approximation is not worth trying.
+    pub lawlike: bool,
+    pub expansions: usize,
+}
+
+struct Search<'a> {
+    problem: &'a Problem,
+    settings: &'a Settings<'a>,
+    stop: &'a Stop,
+    deadline: Option<Instant>,
+    archive: Archive,
+    library: Library,
+    constant: Entry,
+    /// The prefactors that sparse regression has tried.
+    prefactors: FxHashSet<u64>,
+    expansions: usize,
+    /// The count of expansions, and the length, when the best equation last improved by a clear margin.
+    improved: (usize, f64),
+}
+
+enum Job {
+    Expand(Entry, Reach),
+    Regress(Entry, Term),
+}
+
+/// Searches for the equation of the shortest description length.
+pub fn search(observed: Observed, settings: &Settings, stop: &Stop) -> Result<Outcome> {
+    let deadline = settings.max_time.and_then(|limit| Instant::now().checked_add(limit));
+    let problem = &Problem::new(observed, settings);
+    let mean = Term::constant(Constant::free(1.0)).into();
+    let constant =
+        (problem.all.rows() > 1).then(|| judge(problem, mean, &problem.all, &mut Fitter::default()));
+    let unusable =
+        || Error::Invalid("the search needs two weighted rows, and a target whose square is finite".into());
+    let constant = constant.flatten().ok_or_else(unusable)?;
+    let features: Vec<Sum> = settings.pieces.iter().filter_map(|piece| problem.import(piece)).collect();
+    let mut search = Search {
+        problem,
+        settings,
+        stop,
+        deadline,
+        archive: Archive::new(problem.all.rows(), constant.clone()),
+        library: Library::new(problem, &features),
+        improved: (0, constant.length()),
+        constant,
+        prefactors: FxHashSet::default(),
+        expansions: 0,
+    };
+    if !search.constant.exact && problem.width() > 0 {
+        search.start(&features);
+        search.look_near();
+        search.look_far();
+    }
+    stop.check()?;
+    Ok(search.outcome())
+}
+
+impl Search<'_> {
+    fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    fn must_stop(&self) -> bool {
+        self.stop.is_raised() || self.is_out_of_time()
+    }
+
+    fn admit(&mut self, entries: impl IntoIterator<Item = Entry>) {
+        entries.into_iter().for_each(|entry| self.archive.add(entry));
+        let best = self.archive.best();
+        if best.length() < self.improved.1 - 2.0 {
+            self.improved = (self.expansions, best.length());
+            (self.settings.progress)(self.problem.export(&best.expression));
+        }
+    }
+
+    fn start(&mut self, features: &[Sum]) {
+        let samples = &Weighted::around(self.problem, &self.constant);
+        let bench = Bench { problem: self.problem, archive: &self.archive, samples, active: &[] };
+        let mut starts = moves::first_starts(&bench, features);
+        let guesses = self.settings.guesses.iter().filter_map(|guess| self.problem.import(guess));
+        let guesses = work::map(guesses, |guess| moves::guess_starts(&bench, &guess, self.settings.seed));
+        let guesses: Vec<Sum> = guesses.into_iter().flatten().collect();
+        starts.extend(
+            guesses.iter().map(|guess| super::refine::Candidate { expression: guess.clone(), literal: true }),
+        );
+        let mut entries = bench.refine(&starts, NEAR_FINALISTS + guesses.len());
+        entries.extend(
+            guesses
+                .into_iter()
+                .filter_map(|guess| judge(self.problem, guess, &samples.all, &mut Fitter::default())),
+        );
+        self.admit(entries);
+    }
+
+    fn look_near(&mut self) {
+        for _ in 0..NEAR_ROUNDS {
+            let (best, before) = (self.archive.best().clone(), self.improved.1);
+            if self.must_stop() || (best.exact && is_simple(&best.expression)) {
+                break;
+            }
+            let entries = self.run(&Job::Expand(best, Reach::Near));
+            self.admit(entries);
+            if self.improved.1 == before {
+                break;
+            }
+        }
+    }
+
+    fn look_far(&mut self) {
+        let mut fast_wave_scans = 0;
+        while !self.must_stop() && !self.is_finished() {
+            self.keep_library_current();
+            let mut jobs = Vec::new();
+            for trusted in LADDER {
+                let Some(parent) = self.archive.take_next(trusted) else { break };
+                for prefactor in [Term::constant(Constant::ONE), moves::prefactor(&parent.expression)] {
+                    if self.prefactors.insert(Sum::from(prefactor.clone()).form()) {
+                        jobs.push(Job::Regress(parent.clone(), prefactor));
+                    }
+                }
+                // Residuals that are still large may hide a fast wave.
+                let scans_waves =
+                    jobs.iter().all(|job| matches!(job, Job::Regress(..))) && fast_wave_scans < 3;
+                fast_wave_scans += usize::from(scans_waves);
+                jobs.push(Job::Expand(parent, if scans_waves { Reach::Farthest } else { Reach::Far }));
+                if self.expansions + jobs.len() >= self.improved.0 + self.patience() {
+                    break;
+                }
+            }
+            if jobs.is_empty() {
+                break;
+            }
+            self.expansions += jobs.len();
+            let entries = work::map(&jobs, |job| if self.must_stop() { vec![] } else { self.run(job) });
+            self.admit(entries.into_iter().flatten());
+        }
+    }
+
+    fn run(&self, job: &Job) -> Vec<Entry> {
+        let (Job::Expand(parent, _) | Job::Regress(parent, _)) = job;
+        let samples = &Weighted::around(self.problem, parent);
+        let mut active = self.library.deep.as_ref().map_or_else(Vec::new, |deep| deep.columns.clone());
+        active.extend(parent.expression.columns());
+        active.sort_unstable();
+        active.dedup();
+        let bench = Bench { problem: self.problem, archive: &self.archive, samples, active: &active };
+        let (candidates, finalists) = match (job, &self.library.deep) {
+            (Job::Expand(_, reach), _) => {
+                let finalists = if *reach == Reach::Near { NEAR_FINALISTS } else { FAR_FINALISTS };
+                (moves::candidates(&bench, &self.library, &parent.expression, *reach), finalists)
+            }
+            (Job::Regress(_, prefactor), Some(deep)) => {
+                (moves::sparse_starts(&bench, deep, prefactor), FAR_FINALISTS)
+            }
+            (Job::Regress(..), None) => return vec![],
+        };
+        let entries = bench.refine(&candidates, finalists);
+        entries
+    }
+
+    /// Rebuilds the large dictionaries when the best equation has taken up a column that they lack.
+    fn keep_library_current(&mut self) {
+        let used = self.archive.best().expression.columns();
+        let known = self.library.deep.as_ref().map(|deep| deep.columns.clone());
+        if known
+            .as_ref()
+            .is_some_and(|known| known.len() >= DEEP_COLUMNS || used.iter().all(|c| known.contains(c)))
+        {
+            return;
+        }
+        let mut columns = if self.problem.width() <= 6 {
+            (0..self.problem.width()).collect()
+        } else {
+            known.unwrap_or_default()
+        };
+        for column in used.into_iter().chain(self.problem.suspects(&self.archive.best().expression)) {
+            if !columns.contains(&column) && columns.len() < DEEP_COLUMNS {
+                columns.push(column);
+            }
+        }
+        columns.sort_unstable();
+        self.prefactors.clear();
+        self.library.deepen(self.problem, columns);
+    }
+
+    /// Nats a row that the best equation gains over a constant: the logarithm of signal over noise.
+    fn clarity(&self) -> f64 {
+        (self.constant.misfit - self.archive.best().misfit) / self.problem.all.rows() as f64
+    }
+
+    /// Expansions without progress after which the search ends.
+    ///
+    /// A long equation is more likely to be an approximation, and clear data can tell it from the law.
+    fn patience(&self) -> usize {
+        let best = self.archive.best();
+        let is_simple = is_simple(&best.expression);
+        let expansions = match self.clarity() {
+            clarity if is_simple && clarity > 1.0 => 0.0,
+            _ if best.exact => 0.15 * (best.cost - 25.0).clamp(0.0, 80.0),
+            clarity => 3.0 + (best.cost - 15.0).clamp(0.0, 60.0) * (0.4 * clarity).clamp(0.15, 1.5),
+        };
+        (expansions * self.settings.effort + 4.0 * (self.settings.effort - 1.0).max(0.0)).ceil() as usize
+    }
+
+    fn is_finished(&self) -> bool {
+        let budget = self.settings.effort * (80.0 * self.clarity()).clamp(24.0, 280.0);
+        self.expansions >= self.improved.0 + self.patience() || self.expansions as f64 >= budget
+    }
+
+    fn outcome(&self) -> Outcome {
+        let found = |entry: &Entry| Found {
+            expression: self.problem.export(&respell(self.problem, entry.expression.clone())),
+            cost: entry.cost,
+            length: entry.length() - self.constant.length(),
+        };
+        let best = self.archive.best();
+        let mut entries: Vec<&Entry> = self.archive.entries().collect();
+        entries.sort_by(|a, b| a.length().total_cmp(&b.length()));
+        let rivals =
+            entries.iter().take(RIVALS).take_while(|entry| entry.length() < best.length() + RIVAL_NATS);
+        let ranked = rivals.map(|entry| found(entry)).collect();
+        entries.retain(|entry| entry.cost <= best.cost);
+        entries.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        let mut record = f64::INFINITY;
+        entries.retain(|entry| {
+            let improves = entry.length() < record;
+            record = record.min(entry.length());
+            improves
+        });
+        let is_precise = self.clarity() > 3.0 && best.cost < 80.0;
+        let lawlike = best.exact || is_precise || (is_simple(&best.expression) && self.clarity() > 1.0);
+        let front = entries.into_iter().map(found).collect();
+        Outcome { front, ranked, timed_out: self.is_out_of_time(), lawlike, expansions: self.expansions }
+    }
+}
+
+/// Whether the equation has few terms and calls, and no fitted constant but its outer coefficients.
+fn is_simple(expression: &Sum) -> bool {
+    let sums = expression.sums();
+    let parts = sums.iter().map(|sum| sum.terms.len()).sum::<usize>();
+    let outer = expression.terms.iter().filter(|term| term.coefficient.free).count();
+    let mut plain = true;
+    for term in &expression.terms {
+        term.each_factor(&mut |factor| plain &= (2.0 * factor.exponent.value).fract() == 0.0);
+    }
+    parts <= SIMPLE_PARTS && plain && expression.free_count() == outer
+}
