@@ -9,6 +9,9 @@ __version__: str
 FUNCTIONS: tuple[str, ...]
 
 def evaluate(expression: Sum, matrix: np.ndarray, threads: int) -> np.ndarray: ...
+def evaluate_within(
+    expression: Sum, matrix: np.ndarray, bounds: list[tuple[float, float]], threads: int
+) -> tuple[np.ndarray, bool]: ...
 def jacobian(expression: Sum, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
 def fit_constants(
     expression: Sum,

@@ -45,6 +45,4 @@ def test_a_small_table_has_the_textbook_prediction_interval():
     result, x = fitted("a*x + b", rows), rows.X[:, 0]
     deviation = np.sqrt(np.sum((rows.y - result.values) ** 2) / 10)
     expected = 2.228139 * deviation * np.sqrt(1 + 1 / 12 + (9 - x.mean()) ** 2 / (12 * x.var()))
-    assert scatter(result).half_width(result.expression, np.array([[9.0]]), 0.95)[1] == pytest.approx(
-        expected
-    )
+    assert scatter(result).half_width(result.expression, np.array([[9.0]]), 0.95) == pytest.approx(expected)

@@ -1,54 +1,53 @@
-"""Warn when predictions are asked for far beyond the training data."""
+"""Evaluate an equation on new rows, and warn when they lie far beyond the training data."""
 
 from __future__ import annotations
 
 import warnings
+from typing import Any
 
 import numpy as np
 
+from lawsmith import _core
+from lawsmith._runtime import thread_count
 from lawsmith.exceptions import ExtrapolationWarning
 from lawsmith.selection.equation import Equation
 from lawsmith.table.encoding import Encoding
 
-# Every prediction is checked, but the columns only on this many rows: on all, that would cost more than
-# the equation does.
-CHECKED_ROWS = 4096
 
+def watched_values(
+    equation: Equation, columns: Encoding, X: Any, n_jobs: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The equation's values on the user's `X`, and `X` as a matrix.
 
-def warn_if_beyond(X: np.ndarray, equation: Equation, columns: Encoding, values: np.ndarray) -> None:
-    """Warn if the equation or a column that it reads leaves its training range by more than its width."""
-    used, span = equation.columns, equation.span
-    message = _column_beyond(X[:: len(X) // CHECKED_ROWS + 1], used, columns)
-    low, high = (float(values[0]),) * 2 if len(values) == 1 else (float(values.min()), float(values.max()))
-    if low != low:
-        undefined = np.isnan(values) & ~np.isnan(X[:, used]).any(axis=1)
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        if undefined.any():
-            message = (
-                f"The equation is undefined on {undefined.sum()} rows, such as row {undefined.argmax()}."
-            )
-    if message is None and _outside(low, high, *span):
-        message = (
-            f"Predictions span {low:.4g} to {high:.4g}, far beyond the fitted {span[0]:.4g} to {span[1]:.4g}."
+    Warns where it is undefined, and if it or a column that it reads leaves its training range by more
+    than the width of that range.
+    """
+    matrix = columns.encode(X, equation.columns, checked=False)
+    spans = [equation.span, *(columns.ranges[index].tolist() for index in equation.columns)]
+    bounds = [(least - (greatest - least), greatest + (greatest - least)) for least, greatest in spans]
+    threads = thread_count(n_jobs) if len(matrix) > 1 else 1
+    values, within = _core.evaluate_within(equation.expression, matrix, bounds, threads)
+    if within:
+        return values, matrix
+    columns.refuse_infinities(matrix, equation.columns)
+    watched = [values, *(matrix[:, index] for index in equation.columns)]
+    subjects = ["The prediction", *(f"Column {columns.names[index]!r}" for index in equation.columns)]
+    faults = [
+        f"{subject} is {column[row]:.4g} in row {row}, far beyond its training range of "
+        f"{least:.4g} to {greatest:.4g}."
+        for subject, column, (least, greatest), (low, high) in zip(
+            subjects, watched, spans, bounds, strict=True
         )
-    if message is not None:
+        for row in np.flatnonzero((column < low) | (column > high))[:1]
+    ]
+    gaps = np.flatnonzero(np.isnan(values))
+    undefined = gaps[~np.isnan(matrix[np.ix_(gaps, np.array(equation.columns, dtype=int))]).any(axis=1)]
+    if len(undefined):
+        faults.append(
+            f"The equation is undefined in {len(undefined)} of the rows, first in row {undefined[0]}."
+        )
+    if faults:
         warnings.warn(
-            f"{message} The data do not vouch for the equation there.", ExtrapolationWarning, stacklevel=3
+            f"{faults[-1]} The data do not vouch for the equation there.", ExtrapolationWarning, stacklevel=3
         )
-
-
-def _outside(low: float, high: float, least: float, greatest: float) -> bool:
-    return low < 2 * least - greatest or high > 2 * greatest - least
-
-
-def _column_beyond(X: np.ndarray, used: tuple[int, ...], columns: Encoding) -> str | None:
-    for index in used:
-        column = X[:, index]
-        low, high = (column.item(),) * 2 if len(X) == 1 else (np.fmin.reduce(column), np.fmax.reduce(column))
-        least, greatest = columns.ranges[index].tolist()
-        if _outside(low, high, least, greatest):
-            return (
-                f"Column {columns.names[index]!r} spans {low:.4g} to {high:.4g}, far beyond its training "
-                f"range of {least:.4g} to {greatest:.4g}."
-            )
-    return None
+    return values, matrix

@@ -9,13 +9,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin, TransformerMixin
 
-from lawsmith._runtime import thread_count
 from lawsmith.estimators import summary as account
 from lawsmith.estimators.base import BeamFeatBase, outlier_note
-from lawsmith.estimators.extrapolation import warn_if_beyond
+from lawsmith.estimators.extrapolation import watched_values
 from lawsmith.estimators.parameters import check_between
 from lawsmith.expression.latex import latex_name, to_latex
-from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.text import text_name
 from lawsmith.expression.tree import Sum
 from lawsmith.selection.terms import bare, intercept, size, varying
@@ -47,19 +45,14 @@ class BeamFeatRegressor(RegressorMixin, TransformerMixin, BeamFeatBase):
 
     def predict(self, X: Any) -> np.ndarray:
         """The equation's value on each row: NaN where it is undefined or reads a gap."""
-        equation = self._found[0].equation
-        matrix = self.columns_.encode(X, equation.columns)
-        values = evaluate(equation.expression, matrix, thread_count(self.n_jobs) if len(matrix) > 1 else 1)
-        warn_if_beyond(matrix, equation, self.columns_, values)
-        return values
+        return watched_values(self._found[0].equation, self.columns_, X, self.n_jobs)[0]
 
     def predict_interval(self, X: Any, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper bounds that hold a new measurement on each row with probability `level`."""
         check_between("level", level, 1)
         equation = self._found[0].equation
-        matrix = self.columns_.encode(X, equation.columns)
-        values, reach = equation.scatter.half_width(equation.expression, matrix, level)
-        warn_if_beyond(matrix, equation, self.columns_, values)
+        values, matrix = watched_values(equation, self.columns_, X, self.n_jobs)
+        reach = equation.scatter.half_width(equation.expression, matrix, level)
         return values - reach, values + reach
 
     def transform(self, X: Any) -> np.ndarray:

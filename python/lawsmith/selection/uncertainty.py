@@ -53,15 +53,15 @@ class Scatter(NamedTuple):
     #: The standardised residuals' size at the first of `LEVELS`; empty when there are too few rows.
     quantiles: np.ndarray
 
-    def half_width(self, expression: Sum, X: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """The predictions, and the distance within which a new response lies with probability `level`."""
+    def half_width(self, expression: Sum, X: np.ndarray, level: float) -> np.ndarray:
+        """The distance from the prediction within which a new response lies with probability `level`."""
         values, slopes = jacobian(expression, X)
         noise = np.hypot(self.additive, self.proportional * values)
         deviation = np.hypot(noise, np.linalg.norm(slopes @ self.root, axis=1))
         known = LEVELS[: len(self.quantiles)]
         if len(known) and level <= known[-1]:
-            return values, deviation * np.interp(level, known, self.quantiles)
-        return values, deviation * max([stdtrit(max(self.freedom, 1), (1 + level) / 2), *self.quantiles[-1:]])
+            return deviation * np.interp(level, known, self.quantiles)
+        return deviation * max([stdtrit(max(self.freedom, 1), (1 + level) / 2), *self.quantiles[-1:]])
 
 
 def errors(fitted: Refit, rows: Rows, exact: list[int]) -> Errors:

@@ -39,11 +39,12 @@ class Encoding:
         """The name of each encoded column, as equations print it."""
         return [column.name for column in self.columns]
 
-    def encode(self, X: Any, used: Iterable[int] | None = None) -> np.ndarray:
+    def encode(self, X: Any, used: Iterable[int] | None = None, *, checked: bool = True) -> np.ndarray:
         """New rows as a float64 matrix with NaN for gaps; a float64 array is not copied.
 
         Named columns are found by name. When `used` lists the encoded columns that will be read, the
-        others may be absent or hold anything, both in `X` and in the result.
+        others may be absent or hold anything, both in `X` and in the result. Unless the result is `checked`,
+        the caller refuses infinities.
         """
         frame = Frame(X)
         wanted = range(len(self.columns)) if used is None else sorted(used)
@@ -58,7 +59,8 @@ class Encoding:
         matrix = frame.matrix() if direct else None
         if matrix is None:
             matrix = self._assemble(frame, wanted, None if in_order else frame.positions())
-        self.refuse_infinities(matrix, wanted)
+        if checked:
+            self.refuse_infinities(matrix, wanted)
         return matrix
 
     def _assemble(self, frame: Frame, wanted: Iterable[int], positions: dict[str, int] | None) -> np.ndarray:

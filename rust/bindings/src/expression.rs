@@ -116,12 +116,22 @@ fn evaluate<'py>(
     matrix: PyReadonlyArray2<'py, f64>,
     threads: usize,
 ) -> PyResult<Vector<'py>> {
+    Ok(evaluate_within(expression, matrix, Vec::new(), threads)?.0)
+}
+
+#[pyfunction]
+fn evaluate_within<'py>(
+    expression: Expression,
+    matrix: PyReadonlyArray2<'py, f64>,
+    bounds: Vec<(f64, f64)>,
+    threads: usize,
+) -> PyResult<(Vector<'py>, bool)> {
     let (py, rows) = (matrix.py(), matrix.shape()[0]);
     let values = PyArray1::zeros(py, rows, false);
     let mut out = values.readwrite();
     let (matrix, out) = (matrix.as_array(), out.as_slice_mut()?);
-    over_rows(py, rows, threads, |stop| eval::evaluate(&expression.0, matrix, out, stop))?;
-    Ok(values)
+    let job = move |stop: &Stop| eval::evaluate_within(&expression.0, matrix, &bounds, out, stop);
+    Ok((values, over_rows(py, rows, threads, job)?))
 }
 
 #[pyfunction]
@@ -178,6 +188,7 @@ fn cost(expression: Expression, width: usize) -> f64 {
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("FUNCTIONS", PyTuple::new(module.py(), Function::ALL.map(Function::name))?)?;
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
+    module.add_function(wrap_pyfunction!(evaluate_within, module)?)?;
     module.add_function(wrap_pyfunction!(jacobian, module)?)?;
     module.add_function(wrap_pyfunction!(fit_constants, module)?)?;
     module.add_function(wrap_pyfunction!(fit_noise, module)?)?;

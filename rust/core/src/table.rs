@@ -34,9 +34,12 @@ impl Table {
         self.rows = matrix.nrows();
         self.columns.resize_with(columns.len(), Arc::default);
         for (column, &source) in self.columns.iter_mut().zip(columns) {
-            let column = Arc::make_mut(column);
-            column.values.resize(self.rows, 0.0);
-            matrix.column(source).assign_to(&mut column.values[..]);
+            let (column, source) = (Arc::make_mut(column), matrix.column(source));
+            column.values.clear();
+            match source.as_slice() {
+                Some(values) => column.values.extend_from_slice(values),
+                None => column.values.extend((0..source.len()).map(|row| source[row])),
+            }
             column.log.take();
         }
     }

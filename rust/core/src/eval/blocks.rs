@@ -56,19 +56,37 @@ fn split(rows: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> 
 
 /// Writes the expression's value on every row to `out`: NaN where it is undefined or overflows.
 pub fn evaluate(expression: &Sum, matrix: ArrayView2<f64>, out: &mut [f64], stop: &Stop) -> Result<()> {
+    evaluate_within(expression, matrix, &[], out, stop).map(drop)
+}
+
+/// [`evaluate`], which in the same pass tells whether everything keeps to its `bounds`.
+///
+/// The first pair bounds the values, and the others the columns that are read, ascending. NaN is out of bounds.
+pub fn evaluate_within(
+    expression: &Sum,
+    matrix: ArrayView2<f64>,
+    bounds: &[(f64, f64)],
+    out: &mut [f64],
+    stop: &Stop,
+) -> Result<bool> {
     let (blocks, program) = Blocks::new(expression, matrix)?;
-    work::map(blocks.tasks().zip(out.chunks_mut(TASK)), |(task, out)| {
-        let (mut evaluator, mut parts) = (Evaluator::default(), out.chunks_mut(BLOCK));
+    let tasks = work::map(blocks.tasks().zip(out.chunks_mut(TASK)), |(task, out)| {
+        let (mut evaluator, mut parts, mut within) = (Evaluator::default(), out.chunks_mut(BLOCK), true);
         if !stop.is_raised() {
-            blocks.each(task, |table, _| {
+            blocks.each(task, |table, rows| {
                 let out = parts.next().expect("one value per row");
                 kernels::map(out, evaluator.forward(&program, table), |v| {
                     if v.is_finite() { v } else { f64::NAN }
                 });
+                let watched = std::iter::once(&*out).chain((0..table.width()).map(|j| table.column(j)));
+                within &= watched.zip(bounds).all(|(values, &(low, high))| {
+                    kernels::count(values, |v| (low <= v) & (v <= high)) == rows.len()
+                });
             });
         }
+        within
     });
-    stop.check()
+    stop.check().map(|()| !tasks.contains(&false))
 }
 
 /// The values, and one column of derivatives for each free constant in reading order.

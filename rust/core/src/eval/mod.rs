@@ -4,6 +4,6 @@ mod blocks;
 mod evaluator;
 mod program;
 
-pub use blocks::{Blocks, evaluate, jacobian};
+pub use blocks::{Blocks, evaluate, evaluate_within, jacobian};
 pub use evaluator::Evaluator;
 pub use program::{FlatFactor, FlatSum, FlatTerm, Parameter, Program, Role, Source};
