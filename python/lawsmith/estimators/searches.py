@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from lawsmith._runtime import seed_from, thread_count
 from lawsmith.estimators.parameters import Parameters
-from lawsmith.expression.numeric import fit
 from lawsmith.expression.parse import parse
-from lawsmith.expression.tree import Constant, Factor, Sum, Term
+from lawsmith.expression.tree import Sum
+from lawsmith.progress import Progress
+from lawsmith.search.equations import search_equations
 from lawsmith.search.limits import Limits, make_limits
 from lawsmith.selection.rows import Loss, Rows
+from lawsmith.selection.terms import with_intercept
 from lawsmith.table.intake import Intake
 from lawsmith.table.units import Units, read_units
 
@@ -69,9 +69,29 @@ class Searches(NamedTuple):
 
     def run(self, rows: Rows, loss: Loss) -> Proposals:
         """Search `rows`, which have no gaps."""
-        varies = np.flatnonzero(np.ptp(rows.X, axis=0))[:20].tolist()
-        terms = [Term(Constant(1e-3, True), (Factor(column),)) for column in varies]
-        linear = Sum((*terms, Term(Constant(1e-3, True))))
-        starts = [*self.guesses, linear]
-        equations = [fit(start, rows.X, rows.y, rows.weights, loss).expression for start in starts]
-        return Proposals(equations, [], None, True, False)
+        p, units = self.parameters, self.units
+        X, y, guesses = rows.X, rows.y, self.guesses
+        if units is not None:
+            X, y, guesses = units.convert(X), units.convert_target(y), list(map(units.converted, guesses))
+        with Progress(self.names, self.target_name) as progress:
+            found = search_equations(
+                X,
+                y,
+                rows.weights,
+                limits=self.limits,
+                guesses=guesses,
+                intercept=None if p.fit_intercept == "auto" else bool(p.fit_intercept),
+                effort=p.effort,
+                max_time=p.max_time,
+                seed=self.seed,
+                threads=self.threads,
+                progress=lambda best: progress(self._restored(best)),
+            )
+        ranked = sorted([*found.ranked, *found.front], key=lambda one: one.length)
+        equations = [self._restored(one.expression) for one in ranked]
+        if p.fit_intercept is True:
+            equations = list(map(with_intercept, equations))
+        return Proposals(equations, [], None, found.lawlike, found.timed_out)
+
+    def _restored(self, equation: Sum) -> Sum:
+        return equation if self.units is None else self.units.restore(equation)

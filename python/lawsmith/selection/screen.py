@@ -15,7 +15,7 @@ from lawsmith.selection.dependence import in_long_blocks
 from lawsmith.selection.evidence import Evidence, Trial
 from lawsmith.selection.rows import Rows
 from lawsmith.selection.split import Split
-from lawsmith.selection.terms import bare, constant, frozen, intercept, values, varying
+from lawsmith.selection.terms import bare, frozen, intercept, values, varying, with_intercept
 
 # Beside the held-out test, a part pays only for the choice of its column and these nats. A few clusters
 # could never pay the whole cost of a long law.
@@ -148,5 +148,5 @@ class Screen(NamedTuple):
     def _completed(self, terms: list[Term], original: Sum) -> Sum:
         """The terms with free coefficients and, if allowed, an intercept to take up what was dropped."""
         freed = [term._replace(coefficient=term.coefficient._replace(free=True)) for term in terms]
-        offset = intercept(original) or (constant(np.finfo(float).tiny).terms if self.intercept else ())
-        return tidy(Sum((*freed, *offset)))
+        rest = tidy(Sum((*freed, *intercept(original))))
+        return with_intercept(rest) if self.intercept else rest

@@ -23,6 +23,11 @@ def intercept(expression: Sum) -> tuple[Term, ...]:
     return tuple(term for term in expression.terms if not term.factors)
 
 
+def with_intercept(expression: Sum) -> Sum:
+    """The expression with an intercept, which if it is new starts at zero."""
+    return expression if intercept(expression) else Sum((*expression.terms, *constant(0.0).terms))
+
+
 def bare(term: Term) -> Sum:
     """The term without its coefficient."""
     return Sum((Term(ONE, term.factors),))
