@@ -69,7 +69,11 @@ class Notation(ABC):
 
 
 def lay_out(expression: Sum, names: Sequence[str], digits: Digits, notation: Notation) -> str:
-    return _Layout(names, notation).sum(rounded(expression, digits)).text
+    return "".join(lay_out_terms(expression, names, digits, notation))
+
+
+def lay_out_terms(expression: Sum, names: Sequence[str], digits: Digits, notation: Notation) -> list[str]:
+    return _Layout(names, notation).signed(_reading_order(rounded(expression, digits).terms, inner=False))
 
 
 def rounded(expression: Sum, digits: Digits) -> Sum:
@@ -114,21 +118,19 @@ class _Layout:
         self.names = names
         self.notation = notation
 
-    def sum(self, expression: Sum, inner: bool = False) -> Piece:
-        terms = _reading_order(expression.terms, inner)
-        if not terms:
-            return self.number(0)
-        pieces = [self.term(term) for term in terms]
-        if len(terms) == 1 and terms[0].coefficient.value >= 0:
-            return pieces[0]
-        notation, text = self.notation, ""
-        for term, piece in zip(terms, pieces, strict=True):
-            if term.coefficient.value < 0:
-                sign = notation.minus if text else notation.negative
-                text += sign + notation.within(piece, Binding.FRACTION)
-            else:
-                text += notation.plus + notation.within(piece, Binding.FRACTION) if text else piece.text
-        return Piece(text, Binding.SUM)
+    def sum(self, expression: Sum) -> Piece:
+        if len(expression.terms) == 1 and expression.terms[0].coefficient.value >= 0:
+            return self.term(expression.terms[0])
+        return Piece("".join(self.signed(_reading_order(expression.terms, inner=True))), Binding.SUM)
+
+    def signed(self, terms: list[Term]) -> list[str]:
+        """Each term with the sign that joins it to the one before."""
+        notation, texts = self.notation, []
+        for place, term in enumerate(terms or [Term(Constant(0.0))]):
+            signs = (notation.plus, notation.minus) if place else ("", notation.negative)
+            sign, piece = signs[bool(term.coefficient.value < 0)], self.term(term)
+            texts.append(sign + notation.within(piece, Binding.FRACTION if sign else Binding.SUM))
+        return texts
 
     def term(self, term: Term) -> Piece:
         """A term without its sign."""
@@ -191,8 +193,8 @@ class _Layout:
         if not isinstance(base, Call):
             return Piece(self.notation.name(self.names[base]))
         if power := variable_power(base):
-            return self.superscript(*(self.sum(part, inner=True) for part in power))
-        argument = self.sum(base.argument, inner=True)
+            return self.superscript(*(self.sum(part) for part in power))
+        argument = self.sum(base.argument)
         return (
             argument if base.function == "group" else Piece(self.notation.call(base.function, argument.text))
         )

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from html import escape
 
 from lawsmith.expression.latex import split_symbol
-from lawsmith.expression.layout import Binding, Digits, Notation, Piece, lay_out
+from lawsmith.expression.layout import Binding, Digits, Notation, Piece, lay_out_terms
 from lawsmith.expression.tree import Sum
 
 
-def to_mathml(expression: Sum, names: Sequence[str], digits: Digits = None) -> str:
-    """The content of a `<math>` element. Each term is a child of its own, so that lines can break."""
-    return lay_out(expression, names, digits, _MathML())
+def to_mathml(expression: Sum, names: Sequence[str], digits: Digits = None) -> list[str]:
+    """The content of a `<math>` element for each term and its sign, so that lines can break."""
+    return lay_out_terms(expression, names, digits, _MathML())
 
 
 def mathml_name(name: str) -> str:

@@ -3,8 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from lawsmith.expression.latex import latex_name, to_latex
+from lawsmith.files.atomic import write_whole
 from lawsmith.output import saved
+from lawsmith.output.fitted import columns_read, shown_equations
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LANGUAGES = ("python", "c", "latex", "excel")
 
 
 class Saveable:
@@ -14,4 +26,91 @@ class Saveable:
 
 
 class Output(Saveable):
-    """Plots, a report, code and a typeset display for an estimator that holds equations."""
+    """Plots, a report, code and a typeset display, for an estimator that predicts with equations."""
+
+    def plot_fit(self, X: Any, y: Any, ax: Axes | None = None) -> Axes:
+        """Observed against predicted values; for a classifier, observed shares against probabilities."""
+        from lawsmith.output import axes, plots
+
+        plots.fit(self, X, y, ax := ax or axes.new_axes()[0])
+        return ax
+
+    def plot_residuals(self, X: Any, y: Any, ax: Axes | None = None) -> Axes:
+        """Residuals against predictions, with the band that should hold 95% of them."""
+        from lawsmith.output import axes, plots
+
+        plots.residuals(self, X, y, ax := ax or axes.new_axes()[0])
+        return ax
+
+    def plot_front(self, ax: Axes | None = None) -> Axes:
+        """The error of the best equation of each size, with a ring around the fitted model."""
+        from lawsmith.output import axes, plots
+
+        plots.front(self, ax := ax or axes.new_axes()[0])
+        return ax
+
+    def plot_effects(
+        self, X: Any, y: Any = None, columns: Sequence[str] | str | None = None, ax: Any = None
+    ) -> list[Axes]:
+        """Each column's effect with its 95% interval, while the others stay at typical values of `X`.
+
+        With `y`, each row is drawn at its residual's distance from the curve. `columns` defaults to all that
+        the equation reads, and `ax` holds one Axes for each.
+        """
+        from lawsmith.output import axes, effects
+
+        read = columns_read(self)
+        columns = read if columns is None else [columns] if isinstance(columns, str) else list(columns)
+        if strays := [name for name in columns if name not in read]:
+            raise ValueError(f"The equation does not read {strays[0]!r}. It reads {read}.")
+        if not columns:
+            raise ValueError("The model is a constant, so no column has an effect to plot.")
+        panels = axes.new_axes(len(columns)) if ax is None else list(np.ravel(ax))
+        if len(panels) != len(columns):
+            raise ValueError(f"ax must hold one Axes for each of {columns}; name fewer in columns=.")
+        effects.effects(self, X, y, columns, panels)
+        return panels
+
+    def report(self, X: Any, y: Any, path: str | os.PathLike[str]) -> None:
+        """Write one HTML page, which needs no network, with the equation, its tests, plots and code."""
+        from lawsmith.output.report import page
+
+        write_whole(path, page(self, X, y).encode())
+
+    def export(self: Any, language: str, cells: Mapping[str, str] | None = None) -> str:
+        """The equation as "python", "c", "latex" or "excel" source, with every digit of its constants.
+
+        A classifier gives its log-odds or scores. For "excel", `cells` names each column's cell, as in
+        `{"mass": "B2"}`; by default the columns of `X` fill row 2 from A on.
+        """
+        if language not in LANGUAGES:
+            raise ValueError(f"language must be one of {', '.join(map(repr, LANGUAGES))}, not {language!r}.")
+        equations = {shown.label: shown.expression for shown in shown_equations(self)}
+        if language == "latex":
+            return f"\\[{self._typeset()}\\]\n"
+        from lawsmith.output import export
+
+        if language == "excel":
+            return export.to_excel(equations, self.columns_, cells)
+        return (export.to_python if language == "python" else export.to_c)(equations, self.columns_)
+
+    def _typeset(self: Any) -> str:
+        lines = [
+            (latex_name(label), to_latex(expression, self.columns_.names, digits))
+            for label, expression, digits in shown_equations(self)
+        ]
+        if len(lines) == 1:
+            return " = ".join(lines[0])
+        return r"\begin{aligned}" + r" \\ ".join(map(" &= ".join, lines)) + r"\end{aligned}"
+
+    def _repr_mimebundle_(self: Any, **options: Any) -> dict[str, str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)  # type: ignore[misc]
+        return {"text/plain": repr(self), "text/latex": f"$\\displaystyle {self._typeset()}$"}
+
+    @property
+    def _repr_html_(self: Any) -> Any:
+        """Notebooks prefer HTML to LaTeX, so a fitted model withholds scikit-learn's diagram."""
+        if self.__sklearn_is_fitted__():
+            raise AttributeError("_repr_html_")
+        return super()._repr_html_  # type: ignore[misc]

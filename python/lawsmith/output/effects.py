@@ -1,0 +1,116 @@
+"""What each column does to the prediction while the others stay at typical values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.special import stdtrit
+from sklearn.base import is_classifier
+
+from lawsmith.expression.numeric import evaluate, jacobian
+from lawsmith.output import axes
+from lawsmith.output.fitted import columns_read, shown_equations, with_unit
+from lawsmith.output.plots import LEVEL, measurements
+from lawsmith.table.encoding import Encoding
+
+# Smooth for a wave of some twenty periods.
+CURVE_POINTS = 400
+
+
+def effects(model: Any, X: Any, y: Any, columns: Sequence[str], panels: Sequence[Axes]) -> None:
+    encoding, shown = model.columns_, shown_equations(model)
+    sources = [encoding.sources.index(name) for name in columns_read(model)]
+    used = [j for j, column in enumerate(encoding.columns) if column.source in sources]
+    matrix = encoding.encode(X, used)
+    observed = None if y is None or is_classifier(model) else measurements(model, y, len(matrix))
+    complete = np.flatnonzero(np.isfinite(matrix[:, used]).all(axis=1))
+    if not len(complete):
+        raise ValueError("X has no row with a value in every column that the equation reads.")
+    rows = complete[axes.sample(len(complete))]
+    matrix = matrix[rows]
+    typical = _typical_row(matrix, encoding, sources)
+    for name, ax in zip(columns, panels, strict=True):
+        source = encoding.sources.index(name)
+        own = [j for j in used if encoding.columns[j].source == source]
+        levels = encoding.levels[source]
+        places, steps, positions = (_by_level if levels else _by_value)(matrix[:, own], encoding, own, ax)
+        for found, equation in zip(model._found, shown, strict=True):
+            grid = np.tile(typical, (len(places), 1))
+            grid[:, own] = steps
+            style = {"color": axes.MODEL} if len(shown) == 1 else {"label": axes.legible(equation.label, 24)}
+            curve = _draw(ax, places, found.equation, grid, bool(levels), style)
+        if observed is not None:
+            moved = np.tile(typical, (len(matrix), 1))
+            moved[:, own] = matrix[:, own]
+            adjusted = _adjusted(model, observed[rows], matrix, moved)
+            axes.scatter(ax, positions, adjusted)
+            ax.set_yscale(axes.scale(curve, adjusted))
+        if len(shown) > 1:
+            for text in ax.legend(frameon=False, fontsize=8).get_texts():
+                text.set_parse_math(False)
+        across = name if levels else encoding.columns[own[0]].name
+        axes.label(
+            ax, with_unit(model, across), with_unit(model, shown[0].label) if len(shown) == 1 else "score"
+        )
+
+
+def _typical_row(matrix: np.ndarray, encoding: Encoding, sources: list[int]) -> np.ndarray:
+    """Each number's median, taken from among its values, and each category's commonest level."""
+    row = np.zeros(matrix.shape[1])
+    for source in sources:
+        own = [j for j, column in enumerate(encoding.columns) if column.source == source]
+        if encoding.levels[source]:
+            patterns, counts = np.unique(matrix[:, own], axis=0, return_counts=True)
+            row[own] = patterns[counts.argmax()]
+        else:
+            row[own] = np.quantile(matrix[:, own], 0.5, method="lower")
+    return row
+
+
+def _by_value(values: np.ndarray, encoding: Encoding, own: list[int], ax: Axes) -> tuple[np.ndarray, ...]:
+    """The places along the axis, the encoded values there, and the place of each row."""
+    values = values[:, 0]
+    ax.set_xscale(scale := axes.scale(values))
+    places = (np.geomspace if scale == "log" else np.linspace)(values.min(), values.max(), CURVE_POINTS)
+    return places, places[:, None], values
+
+
+def _by_level(values: np.ndarray, encoding: Encoding, own: list[int], ax: Axes) -> tuple[np.ndarray, ...]:
+    """As `_by_value`, with one place for each level that has an indicator, and one for the rest."""
+    marked = [str(encoding.columns[j].reference) for j in own]
+    rest = [level for level in encoding.levels[encoding.columns[own[0]].source] if level not in marked]
+    names = (rest if len(rest) < 2 else ["others"]) + marked
+    steps = np.eye(len(names))[:, len(names) - len(marked) :]
+    places = np.arange(len(names))
+    slanted: Any = {"rotation": 35, "ha": "right"} if sum(map(len, names)) > 36 else {}
+    ax.set_xticks(places, [axes.legible(name, 16) for name in names], parse_math=False, **slanted)
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
+    return places, steps, values @ places[len(names) - len(marked) :] + jitter
+
+
+def _draw(
+    ax: Axes, places: np.ndarray, equation: Any, grid: np.ndarray, apart: bool, style: dict
+) -> np.ndarray:
+    """The equation's values with the interval that the uncertainty of its constants gives them."""
+    values, slopes = jacobian(equation.expression, grid)
+    quantile = stdtrit(max(equation.freedom, 1), (1 + LEVEL) / 2)
+    reach = quantile * np.linalg.norm(slopes @ equation.scatter.root, axis=1)
+    if apart:
+        ax.errorbar(places, values, reach, fmt="o", capsize=5, zorder=3, **style)
+    else:
+        (line,) = ax.plot(places, values, lw=1.6, zorder=3, **style)
+        ax.fill_between(places, values - reach, values + reach, color=line.get_color(), alpha=0.25, lw=0)
+    return values
+
+
+def _adjusted(model: Any, observed: np.ndarray, matrix: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    """Each measurement as it would be with the other columns typical: it keeps its own residual."""
+    fitted, typical = evaluate(model.expression_, matrix), evaluate(model.expression_, moved)
+    noise = model._found[0].equation.scatter
+    before, after = (np.hypot(noise.additive, noise.proportional * values) for values in (fitted, typical))
+    return typical + (observed - fitted) * np.divide(
+        after, before, out=np.ones(len(before)), where=before > 0
+    )

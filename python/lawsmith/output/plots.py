@@ -1,0 +1,113 @@
+"""Pictures of how well a model fits, and of what simpler equations would cost."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from sklearn.base import is_classifier
+
+from lawsmith.output import axes
+from lawsmith.output.fitted import shown_equations, with_unit
+from lawsmith.selection.terms import size
+from lawsmith.table.columns import numbers_of
+from lawsmith.table.frames import as_series
+
+LEVEL = 0.95
+# Each point of a calibration curve averages at least this many rows, in at most this many points.
+ROWS_PER_BIN, MAX_BINS = 25, 10
+
+
+def measurements(model: Any, y: Any, rows: int) -> np.ndarray:
+    """The target as numbers, or a classifier's as labels, with NaN for its gaps."""
+    values = as_series(np.ravel(y))
+    if len(values) != rows:
+        raise ValueError(f"X has {rows} rows but y has {len(values)}. Pass one value of y for each row.")
+    return values.to_numpy(object, na_value=np.nan) if is_classifier(model) else numbers_of(values, "y")
+
+
+def fit(model: Any, X: Any, y: Any, ax: Axes) -> None:
+    if is_classifier(model):
+        _calibration(model, X, y, ax)
+        return
+    predicted = model.predict(X)
+    rows = axes.sample(len(predicted))
+    observed, predicted = measurements(model, y, len(predicted))[rows], predicted[rows]
+    axes.scatter(ax, predicted, observed)
+    ax.set(xscale=(scale := axes.scale(predicted, observed)), yscale=scale)
+    ends = np.array([ax.get_xlim(), ax.get_ylim()])
+    line = [ends.min(), ends.max()]
+    ax.plot(line, line, color=axes.MODEL, lw=1.2, zorder=0)
+    ax.set(xlim=line, ylim=line)
+    name = with_unit(model, model.target_name_)
+    axes.label(ax, f"predicted {name}", f"observed {name}")
+
+
+def _calibration(model: Any, X: Any, y: Any, ax: Axes) -> None:
+    chances = model.predict_proba(X)
+    labels = measurements(model, y, len(chances))
+    known = np.isfinite(chances).all(axis=1) & (labels == labels)
+    ax.plot([0, 1], [0, 1], color=axes.GUIDE, lw=1)
+    for index in range(len(model.classes_))[-len(model.discoveries_) :]:
+        chance, hit = chances[known, index], labels[known] == model.classes_[index]
+        count = min(max(len(chance) // ROWS_PER_BIN, 2), MAX_BINS)
+        bins = np.minimum(chance * count, count - 1).astype(int)
+        points = [(chance[bins == b].mean(), hit[bins == b].mean(), (bins == b).sum()) for b in set(bins)]
+        x, share, rows = np.transpose(points)
+        area = 12 + 300 * rows / rows.sum()
+        ax.scatter(
+            x, share, s=area, alpha=0.7, lw=0, label=" " + axes.legible(str(model.classes_[index]), 20)
+        )
+    for text in ax.legend(frameon=False, markerscale=0.7, loc="upper left").get_texts():
+        text.set_parse_math(False)
+    axes.label(ax, "predicted probability", "observed share (area: rows)")
+
+
+def residuals(model: Any, X: Any, y: Any, ax: Axes) -> None:
+    if is_classifier(model):
+        raise TypeError("A classifier has no residuals to plot. Use plot_fit, which shows its calibration.")
+    predicted, (_, high) = model.predict(X), model.predict_interval(X, LEVEL)
+    rows = axes.sample(len(predicted))
+    rows = rows[np.argsort(predicted[rows])]
+    observed, predicted, high = measurements(model, y, len(predicted))[rows], predicted[rows], high[rows]
+    relative = model.noise_model_ == "proportional" and bool(predicted.all())
+    unit = np.abs(predicted) if relative else 1.0
+    reach = (high - predicted) / unit
+    # One row's interval depends on all its inputs, so the band is the median of its neighbours'.
+    groups = np.array_split(np.flatnonzero(np.isfinite(reach)), min(len(reach), 20))
+    groups = [group for group in groups if len(group)]
+    if groups:
+        centres, heights = ([np.median(values[g]) for g in groups] for values in (predicted, reach))
+        band = np.interp(predicted, centres, heights)
+        ax.fill_between(predicted, -band, band, color=axes.MODEL, alpha=0.15, lw=0)
+    ax.axhline(0, color=axes.MODEL, lw=1.2)
+    axes.scatter(ax, predicted, (observed - predicted) / unit)
+    ax.set_xscale(axes.scale(predicted))
+    if relative:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    name = with_unit(model, model.target_name_)
+    axes.label(ax, f"predicted {name}", f"{'relative ' * relative}residual, with {LEVEL:.0%} band")
+
+
+def front(model: Any, ax: Axes) -> None:
+    errors = []
+    for found, shown in zip(model._found, shown_equations(model), strict=True):
+        sizes = [size(one.expression) for one in found.front]
+        errors.append(np.array([one.training.error for one in found.front]))
+        alone = len(model._found) == 1
+        style: Any = {"color": axes.POINTS} if alone else {"label": axes.legible(shown.label, 24)}
+        ax.plot(sizes, errors[-1], "o-", drawstyle="steps-post", ms=4, lw=1, **style)
+        chosen = sizes[found.active], errors[-1][found.active]
+        ax.plot(*chosen, "o", ms=11, mfc="none", mec=axes.MODEL, mew=1.8)
+        for number, point in enumerate(zip(sizes, errors[-1], strict=True)) if alone else ():
+            ax.annotate(str(number), point, (5, 6), textcoords="offset points", color=axes.GUIDE, fontsize=8)
+    if len(errors) > 1:
+        for text in ax.legend(frameon=False).get_texts():
+            text.set_parse_math(False)
+    every = np.concatenate(errors)
+    ax.set_yscale("log" if 0 < 10 * every.min() < every.max() else "linear")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.margins(0.08)
+    axes.label(ax, "size of the equation", "log loss" if is_classifier(model) else "root mean square error")
