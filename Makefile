@@ -19,7 +19,7 @@ lint: .venv/built .venv/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/stubtest lawsmith._core
+	$(BIN)/stubtest lawsmith._core --allowlist tests/stubtest-allowlist.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

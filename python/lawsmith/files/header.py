@@ -14,8 +14,8 @@ from lawsmith.files.grid import SAMPLE_ROWS, TEXT
 _SUMMARY = r"(?i)(grand |sub)?(totals?|sum|mean|average):?"
 
 
-def named_rows(grid: pd.DataFrame) -> pd.DataFrame:
-    """The rows of data, still as text, under the names of their columns."""
+def named_rows(grid: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The rows of data, still as text, under the names of their columns; and where each column is."""
     if grid.empty:
         raise ValueError("it is empty.")
     top = _header_position(grid.iloc[:SAMPLE_ROWS])
@@ -34,7 +34,7 @@ def named_rows(grid: pd.DataFrame) -> pd.DataFrame:
     name, count = Counter(rows.columns).most_common(1)[0]
     if count > 1:
         raise ValueError(f"{count} columns are called {name!r}. Give each its own name.")
-    return rows
+    return rows, {names[i]: int(grid.columns[i]) for i in keep}
 
 
 def _header_position(sample: pd.DataFrame) -> int:

@@ -22,6 +22,8 @@ class TableFile:
 
     path: Path
     cells: pd.DataFrame
+    #: How many columns of the file lie to the left of each.
+    positions: dict[str, int]
     delimiter: str = ","
     decimal: str | None = None
 
@@ -44,12 +46,13 @@ def read_file(
             cells = pd.read_parquet(path).rename(columns=str)
             cells = cells.reset_index(drop=None in cells.index.names)
             cells.index += 1
+            positions = {name: place for place, name in enumerate(cells)}
         elif path.suffix.lower() in WORKBOOKS:
-            cells = named_rows(read_sheet(path, sheet))
+            cells, positions = named_rows(read_sheet(path, sheet))
         else:
             grid, delimiter = read_delimited(path, encoding)
-            cells = named_rows(grid)
-    return TableFile(path, cells, delimiter, decimal)
+            cells, positions = named_rows(grid)
+    return TableFile(path, cells, positions, delimiter, decimal)
 
 
 @contextmanager

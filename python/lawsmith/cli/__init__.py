@@ -1,0 +1,1 @@
+"""The `lawsmith` command."""

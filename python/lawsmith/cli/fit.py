@@ -1,0 +1,108 @@
+"""`lawsmith fit`: a table in, a tested equation out."""
+
+from __future__ import annotations
+
+import warnings
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+import lawsmith
+from lawsmith.cli.arguments import EXPORTS, Exit
+from lawsmith.cli.results import check_outputs, plain, print_json
+from lawsmith.cli.table import Roles, Table
+from lawsmith.files.atomic import write_whole
+
+MAX_NAMED_ROWS = 10
+
+
+def run(arguments: Namespace) -> Exit:
+    check_outputs([arguments.save, arguments.report, *arguments.export], [arguments.table])
+    table = Table(arguments)
+    roles = table.roles(arguments, arguments.weight)
+    model = _estimator(arguments, table, roles)
+    with warnings.catch_warnings():
+        for told in (lawsmith.NoDiscoveriesWarning, lawsmith.OutlierWarning, lawsmith.TimeLimitWarning):
+            warnings.simplefilter("ignore", told)  # the summary says the same
+        model.fit(roles.X, roles.y, sample_weight=roles.weights, groups=roles.groups)
+    summary = _summary(model, roles.X.index)
+    found = bool(model.formulas())
+    _write_files(arguments, model, summary, table, roles)
+    if arguments.json:
+        print_json(_document(model, summary, roles))
+    else:
+        print(summary)
+        if found:
+            _print_front(model)
+    return Exit.OK if found else Exit.NOTHING_FOUND
+
+
+def _estimator(arguments: Namespace, table: Table, roles: Roles) -> Any:
+    declared = table.units | {table.find(name): unit for name, unit in arguments.unit}
+    units = {name: unit for name, unit in declared.items() if name in roles.X}
+    options = {
+        "units": units or None,
+        "guesses": arguments.guess,
+        "effort": arguments.effort,
+        "max_time": arguments.max_time,
+        "max_inputs": arguments.max_inputs,
+        "target_fdr": arguments.fdr,
+        "random_state": arguments.seed,
+        "n_jobs": arguments.jobs,
+    }
+    labels = not pd.api.types.is_numeric_dtype(roles.y) or set(roles.y.dropna().unique()) == {0, 1}
+    if arguments.task == "classification" or (labels and arguments.task is None):
+        return lawsmith.BeamFeatClassifier(**options)
+    return lawsmith.BeamFeatRegressor(target_unit=declared.get(str(roles.y.name)), **options)
+
+
+def _summary(model: Any, rows: pd.Index) -> Any:
+    """The model's summary, with gross errors named by their rows in the file."""
+    from lawsmith.estimators.base import outlier_note
+
+    summary = model.summary()
+    outliers: Any = getattr(model, "outliers_", ())
+    if not len(outliers):
+        return summary
+    listed = ", ".join(map(str, rows[outliers[:MAX_NAMED_ROWS]])) + ", ..." * (len(outliers) > MAX_NAMED_ROWS)
+    note = f"Rows of the file that were left out, as too far from the equation to be noise: {listed}."
+    return replace(summary, notes=tuple(note if n == outlier_note(outliers) else n for n in summary.notes))
+
+
+def _print_front(model: Any) -> None:
+    from lawsmith.estimators.summary import table
+    from lawsmith.output.fitted import front_cells
+
+    header, rows = front_cells(model)
+    if len(model.discoveries_) == 1 and len(rows) > 1:
+        print(f"\nSimpler and longer equations (* is the fitted model):\n{table(header, rows)}")
+
+
+def _document(model: Any, summary: Any, roles: Roles) -> dict[str, Any]:
+    front = getattr(model, "equations_", [])
+    return plain(summary) | {
+        "target": model.target_name_,
+        "latex": model.latex(),
+        "fdr_scope": model.fdr_scope_,
+        "outlier_rows": roles.X.index[getattr(model, "outliers_", [])].tolist(),
+        "front": [{key: value for key, value in one.items() if key != "expression"} for one in front],
+    }
+
+
+def _write_files(arguments: Namespace, model: Any, summary: Any, table: Table, roles: Roles) -> None:
+    if arguments.save:
+        model.save(arguments.save)
+    if not (arguments.export or arguments.report):
+        return
+    from lawsmith.output.export import cell_name
+
+    places, first_row = table.file.positions, table.file.cells.index[0]
+    cells = {name: cell_name(places[header], first_row) for name, header in table.headers.items()}
+    for path in arguments.export:
+        write_whole(path, model.export(EXPORTS[path.suffix], cells).encode())
+    if arguments.report:
+        from lawsmith.output.report import page
+
+        write_whole(arguments.report, page(model, roles.X, roles.y, summary, cells).encode())

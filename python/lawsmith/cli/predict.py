@@ -1,0 +1,75 @@
+"""`lawsmith predict`: a table's rows, as they were written, with a saved model's predictions beside them."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import lawsmith
+from lawsmith.cli.arguments import Exit
+from lawsmith.cli.results import check_outputs, print_json
+from lawsmith.cli.table import Table
+from lawsmith.files.atomic import write_whole
+from lawsmith.files.write import with_columns
+from lawsmith.table.unit import read_unit
+
+
+def run(arguments: Namespace) -> Exit:
+    check_outputs([arguments.output], [arguments.table, arguments.model])
+    if arguments.json and arguments.output:
+        raise ValueError("--json prints its result. Leave out --output, or redirect what is printed.")
+    table = Table(arguments)
+    model = lawsmith.load(arguments.model)
+    if not hasattr(model, "predict"):
+        raise ValueError(f"{arguments.model} holds a {type(model).__name__}, which makes no predictions.")
+    added = _predictions(model, _inputs(model, table), arguments.interval)
+    if arguments.json:
+        print_json({"row": table.file.cells.index.tolist(), **added})
+        return Exit.OK
+    target = getattr(model, "target_name_", "y")
+    unit = f" [{model.target_unit}]" if getattr(model, "target_unit", None) else ""
+    columns = {f"{key} {target}{unit}": values for key, values in added.items()}
+    content = with_columns(table.file, columns, arguments.output.suffix if arguments.output else None)
+    if arguments.output:
+        write_whole(arguments.output, content)
+    else:
+        sys.stdout.buffer.write(content)
+    return Exit.OK
+
+
+def _inputs(model: Any, table: Table) -> Any:
+    """The columns that the model reads, under its names and in its units."""
+    from lawsmith.output.fitted import columns_read, declared_units
+
+    encoding = model.columns_
+    wanted = {name: table.find(name) for name in columns_read(model)}
+    labels = [found for name, found in wanted.items() if encoding.levels[encoding.sources.index(name)]]
+    frame = table.values(list(wanted.values()), labels).set_axis(list(wanted), axis=1)
+    units = declared_units(model)
+    for name, found in wanted.items():
+        if units.get(name) is not None and table.units.get(found, units[name]) != units[name]:
+            frame[name] = _converted(frame[name], table.units[found], units[name])
+    return frame.reindex(columns=list(encoding.sources))
+
+
+def _converted(values: pd.Series, given: str, wanted: str) -> pd.Series:
+    old, new = (read_unit(unit, f"Column {values.name!r}") for unit in (given, wanted))
+    if old is None or new is None or old.dimension != new.dimension:
+        raise ValueError(f"Column {values.name!r} is in {given}, but the model was fitted on {wanted}.")
+    return (values + old.zero) * (old.size / new.size) - new.zero
+
+
+def _predictions(model: Any, X: pd.DataFrame, level: float | None) -> dict[str, np.ndarray]:
+    added = {"predicted": model.predict(X)}
+    if hasattr(model, "predict_proba"):
+        chances = model.predict_proba(X)
+        added |= {f"P({label})": column for label, column in zip(model.classes_, chances.T, strict=True)}
+    if level is not None:
+        if not hasattr(model, "predict_interval"):
+            raise ValueError(f"A {type(model).__name__} has no prediction intervals. Leave out --interval.")
+        added["lower"], added["upper"] = model.predict_interval(X, level)
+    return added

@@ -1,0 +1,49 @@
+"""A table that was read, written again with further columns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from lawsmith.files.grid import TEXT, WORKBOOKS
+from lawsmith.files.read import PARQUET, TableFile
+
+# What a spreadsheet would run. A signed number, or a sign alone, is harmless.
+_FORMULA = r"\s*[=+@-]"
+_HARMLESS = r"[-+][0-9.,' ]*(?:[eE][-+]?[0-9]+)?%?"
+_DECIMAL_COMMA = r"-?(?:0,[0-9]+|[0-9.]+,(?:[0-9]{1,2}|[0-9]{4,}))"
+
+
+def with_columns(file: TableFile, columns: Mapping[str, np.ndarray], suffix: str | None) -> bytes:
+    """Parquet, or text with the delimiter and the decimal mark of the original."""
+    suffix = (suffix or "").lower()
+    if suffix in WORKBOOKS:
+        raise ValueError(f"Cannot write {suffix} files. Use .csv, which spreadsheets open, .tsv or .parquet.")
+    table = file.values() if suffix in PARQUET else file.cells.copy()
+    for name, values in columns.items():
+        while name in table:
+            name += " (new)"
+        table[name] = values
+    if suffix in PARQUET:
+        return table.to_parquet(index=False)
+    written = [cells.head(1000) for _, cells in file.cells.items() if cells.dtype == TEXT]
+    commas = any(cells.str.fullmatch(_DECIMAL_COMMA).any() for cells in written)
+    for name, cells in table.items():
+        if not pd.api.types.is_numeric_dtype(cells):
+            table[name] = _inert(cells)
+    delimiter = {".tsv": "\t", ".csv": ";" if file.delimiter == ";" else ","}.get(suffix, file.delimiter)
+    return table.to_csv(
+        sep="," if delimiter == " " else delimiter,
+        decimal=file.decimal or ("," if commas else "."),
+        header=_inert(pd.Series(table.columns)).tolist(),
+        index=False,
+        lineterminator="\n",
+    ).encode()
+
+
+def _inert(cells: pd.Series) -> pd.Series:
+    """Text that a spreadsheet shows as text: an apostrophe goes before what it would take for a formula."""
+    text = cells.astype(TEXT).fillna("").str.replace("\r\n?", "\n", regex=True)
+    return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_HARMLESS), "'" + text)
