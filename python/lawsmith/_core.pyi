@@ -1,5 +1,7 @@
 """Types of the Rust extension."""
 
+from typing import Any
+
 import numpy as np
 
 from lawsmith.expression.tree import Sum
@@ -31,3 +33,14 @@ def tidy(expression: Sum) -> Sum: ...
 def cost(expression: Sum, width: int) -> float: ...
 def judge_limits(limits: Limits, equation: Sum) -> tuple[bool, int | None]: ...
 def constant_dimensions(equation: Sum, columns: list[float], target: float) -> list[float]: ...
+def search_features(
+    table: np.ndarray,
+    targets: np.ndarray,
+    options: dict[str, Any],
+    limits: Limits,
+    scorer: object,
+    threads: int,
+) -> tuple[list[tuple[Sum, float, int]], list[Any], int]: ...
+def score_columns(
+    table: np.ndarray, targets: np.ndarray, scorer: tuple[str, list[int]], seed: int, threads: int
+) -> list[float]: ...

@@ -61,11 +61,13 @@ def snap(
     *,
     loss: str = "squares",
     inflation: float = 1.0,
+    outer: bool = True,
     threads: int = 1,
 ) -> Snapped:
     """Fix the constants of a fit on these rows one at a time, the best supported first, refitting the rest.
 
-    `inflation` is the factor by which dependence among the rows raises the variance of a constant.
+    `inflation` is the factor by which dependence among the rows raises the variance of a constant. The
+    coefficients of the terms and the intercept stay free unless `outer`.
     """
     variance = inflation
     if loss == "squares":
@@ -76,7 +78,7 @@ def snap(
         variance *= max(fitted.loss, ROUNDING**2 * total) / freedom
     kinds = roles(fitted.expression)
     snapped: list[int] = []
-    refused: set[int] = set()
+    refused = {i for i, kind in enumerate(kinds) if not outer and kind in ("intercept", "coefficient")}
     while len(fitted.information):
         constants = [constant for constant, _ in fitted.expression.constants()]
         free = [position for position, constant in enumerate(constants) if constant.free]

@@ -5,6 +5,7 @@
 
 mod equations;
 mod expression;
+mod features;
 mod limits;
 mod runtime;
 
@@ -15,6 +16,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     equations::register(module)?;
     expression::register(module)?;
+    features::register(module)?;
     limits::register(module)?;
     Ok(())
 }

@@ -4,6 +4,7 @@ pub mod equations;
 pub mod error;
 pub mod eval;
 pub mod expr;
+pub mod features;
 pub mod fit;
 pub mod kernels;
 pub mod limits;

@@ -83,6 +83,10 @@ impl Operator {
         }
     }
 
+    pub fn is_fitted(self) -> bool {
+        self.bit() >= Self::ExpScaled.bit()
+    }
+
     const fn bit(self) -> u32 {
         1 << self as u32
     }

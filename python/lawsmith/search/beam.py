@@ -1,0 +1,98 @@
+"""`BeamSearch`: the feature beam on its own, with no split and no tests."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from lawsmith._runtime import RandomState, seed_from, thread_count
+from lawsmith.search.features import DEFAULT_DEPTH, DEFAULT_ROWS, FeatureSettings, search_features
+from lawsmith.search.limits import make_limits
+from lawsmith.search.polish import snapped
+from lawsmith.search.result import SearchResult
+from lawsmith.table.gaps import complete_rows
+from lawsmith.table.intake import take_in
+from lawsmith.table.units import UnitsLike, read_units
+
+
+@dataclass(kw_only=True, eq=False)
+class BeamSearch:
+    """Build features one operator at a time, keeping those that best predict a target.
+
+    `docs/feature-search.md` describes the parameters.
+
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).uniform(1, 5, (200, 3))
+    >>> BeamSearch().run(X, X[:, 0] * X[:, 1] / X[:, 2]).names[0]
+    'x0*x1/x2'
+    """
+
+    scorer: Any = "correlation"
+    max_depth: int = DEFAULT_DEPTH
+    beam_width: int = 50
+    max_features: int | None = None
+    unary_ops: Sequence[str] | None = None
+    binary_ops: Sequence[str] | None = None
+    fitted_ops: Sequence[str] | None = ()
+    max_inputs: int | None = None
+    redundancy_threshold: float = 0.95
+    include_originals: bool = True
+    magnitude_slots: int | str = 0
+    residual_slots: int | str = 0
+    max_candidates_per_depth: int | None = None
+    max_search_rows: int | None = None
+    chunk_size: int | None = None
+    problem_type: str = "regression"
+    random_state: RandomState = 0
+    n_jobs: int | None = -1
+    verbose: int = 0
+
+    def run(
+        self, data: Any, target: Any, columns: Sequence[str] | None = None, units: UnitsLike = None
+    ) -> SearchResult:
+        """Search the complete rows of `data`: a matrix whose names are `columns`, a frame or a mapping.
+
+        The result is also kept as `result_`.
+        """
+        started = time.perf_counter()
+        if columns is not None:
+            data = pd.DataFrame(data, columns=list(columns))
+        table = take_in(data, target, classify=self.problem_type == "classification")
+        X, y, names = table.X, table.y, table.encoding.names
+        if (complete := complete_rows(table, table.gappy)) is not None:
+            X, y = X[complete], y[complete]
+            if len(y) < 2:
+                raise ValueError(f"{len(y)} rows have no missing value, and a search needs two or more.")
+        declared = read_units(units, None, table.encoding.sources, names)
+        limits = make_limits(
+            unary_ops=self.unary_ops,
+            binary_ops=self.binary_ops,
+            fitted_ops=self.fitted_ops,
+            max_depth=self.max_depth,
+            max_inputs=self.max_inputs,
+            units=declared,
+        )
+        result = search_features(
+            X if declared is None else declared.convert(X),
+            y,
+            names,
+            limits,
+            FeatureSettings.of(self),
+            seed=seed_from(self.random_state),
+            threads=thread_count(self.n_jobs),
+        )
+        features = result.expressions
+        if declared is not None:
+            features = [declared.restore(feature, target=False) for feature in features]
+        if self.problem_type == "regression":
+            step = -(-len(y) // DEFAULT_ROWS)
+            features = [snapped(feature, X[::step], y[::step]) for feature in features]
+        nodes = tuple(node._replace(expression=new) for node, new in zip(result.nodes, features, strict=True))
+        self.result_ = replace(result, nodes=nodes, elapsed=time.perf_counter() - started)
+        if self.verbose:
+            print(self.result_.summary())
+        return self.result_

@@ -1,0 +1,41 @@
+"""Snap the constants inside features, each feature being judged by a line through it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lawsmith.expression.numeric import evaluate, fit, tidy
+from lawsmith.expression.snapping import snap
+from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
+
+# A constant may bring a pole this much nearer to the data, which leaves most of the search's margin.
+LEAST_CLEARANCE = 0.75
+
+
+def snapped(feature: Sum, X: np.ndarray, y: np.ndarray) -> Sum:
+    """`feature` with exact constants wherever a line through it then fits `y` as well."""
+    if not feature.free_constants():
+        return feature
+    values = evaluate(feature, X)
+    level = values.mean()
+    values -= level
+    slope = values @ y / (values @ values)
+    line = (
+        Term(Constant(slope, True), (Factor(Call("group", feature)),)),
+        Term(Constant(y.mean() - slope * level, True)),
+    )
+    fitted, positions = snap(fit(Sum(line), X, y), X, y, outer=False)
+    call = fitted.expression.terms[0].factors[0].base
+    if not positions or not isinstance(call, Call):
+        return feature
+    clearances = zip(_clearances(call.argument, X), _clearances(feature, X), strict=True)
+    return tidy(call.argument) if all(new >= LEAST_CLEARANCE * old for new, old in clearances) else feature
+
+
+def _clearances(feature: Sum, X: np.ndarray) -> list[float]:
+    """How near each bracket with a shift in it comes to zero."""
+    calls = (factor.base for factor in feature.factors() if isinstance(factor.base, Call))
+    shifted = (
+        call for call in calls if call.function != "sign" and not all(t.factors for t in call.argument.terms)
+    )
+    return [np.abs(evaluate(call.argument, X)).min() for call in shifted]
