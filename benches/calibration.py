@@ -97,6 +97,13 @@ def exact_when_sorted(rng: Rng, rows: int, by_target: bool) -> bool:
     return is_the_law(X[order], y[order])
 
 
+def finds_a_trend(rng: Rng, rows: int, noise: float) -> bool:
+    x = np.linspace(1, 5, rows)
+    return bool(
+        BeamFeatRegressor().fit(x[:, None], 3 + x + noise * x.std() * rng.standard_normal(rows)).formulas()
+    )
+
+
 def exact_over_decades(rng: Rng) -> bool:
     X = 10 ** rng.uniform(-2, 2, (200, 5))
     return is_the_law(X, X[:, 0] * X[:, 1] / X[:, 2] * (1 + 0.05 * rng.standard_normal(200)))
@@ -121,6 +128,9 @@ RATES: dict[str, dict[str, Trial]] = {
         ),
         "consecutive clusters of 10": partial(prints_a_term, process=clustered(10, 0.3)),
         "consecutive clusters of 25": partial(prints_a_term, process=clustered(25, 0.3)),
+        "consecutive clusters of 25 with all but constant inputs": partial(
+            prints_a_term, process=clustered(25, 0.02), of_target=clustered(25, 0.3)
+        ),
         "shuffled clusters of 10, named by `groups`": prints_a_term_with_groups,
         "autocorrelated at 0.9": partial(prints_a_term, process=autocorrelated),
         "random walks": partial(prints_a_term, process=random_walk),
@@ -137,6 +147,12 @@ RATES: dict[str, dict[str, Trial]] = {
         "consecutive clusters of 10": partial(reads_a_wrong_column, process=clustered(10, 0.3)),
         "autocorrelated at 0.9": partial(reads_a_wrong_column, process=autocorrelated),
         "random walks": partial(reads_a_wrong_column, process=random_walk),
+    },
+    "A straight line in one sorted column prints a term": {
+        "8 rows, 10% noise": partial(finds_a_trend, rows=8, noise=0.1),
+        "20 rows, 30% noise": partial(finds_a_trend, rows=20, noise=0.3),
+        "60 rows, 60% noise": partial(finds_a_trend, rows=60, noise=0.6),
+        "200 rows, 150% noise": partial(finds_a_trend, rows=200, noise=1.5),
     },
     "`x0*x1/x2` with 5% noise and two unrelated columns is found exactly": {
         "10 rows": lambda rng: is_the_law(*ratio_law(rng, 10)),

@@ -7,7 +7,13 @@ from lawsmith.selection.split import split
 
 
 def numbered(count, clusters=None, serial=False):
-    return Rows(np.arange(float(count))[:, None], np.arange(float(count)), None, clusters, serial)
+    return Rows(
+        np.arange(float(count))[:, None],
+        np.arange(float(count)),
+        None,
+        clusters,
+        np.ones(count) if serial else None,
+    )
 
 
 def parts(rows, holdout=1 / 3, retest=None):

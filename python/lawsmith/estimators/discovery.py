@@ -13,7 +13,7 @@ from scipy.special import logit
 from lawsmith.estimators.screening import decide
 from lawsmith.estimators.searches import Proposals, Searches
 from lawsmith.expression.digits import needed_digits
-from lawsmith.expression.numeric import cost, evaluate
+from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.tree import Sum
 from lawsmith.selection.choice import Candidate, Choice
 from lawsmith.selection.dependence import with_dependence
@@ -141,7 +141,7 @@ def discover(
     front = _front(finished, choice, parts, loss)
     place = front.index(finished.equation)
     kind = "groups" if groups is not None else "replicates" if sample.clusters is not None else "independent"
-    sizes = len(rows.y), len(parts.search.y), len(parts.selection.y)
+    sizes = len(rows.y), len(parts.search.y), len(parts.rows.y) - len(parts.search.y) * (not parts.whole)
     return Discovery(
         front,
         place,
@@ -207,19 +207,14 @@ def _front(finished: Finished, choice: Choice, parts: Split, loss: Loss) -> tupl
     """The chosen equation, and each candidate that fits better than all the smaller ones."""
     if not varying(finished.equation.expression):
         return (finished.equation,)
-    width = parts.rows.X.shape[1]
     taken = _form(finished.equation.expression), _form(choice.chosen.proposed)
     others = [one for one in choice.candidates if _form(one.proposed) not in taken]
-    sizes = [size(finished.equation.expression), *(size(one.proposed) for one in others)]
-    misfits = [one.length - cost(one.proposed, width) for one in (choice.chosen, *others)]
-    front, least = [], math.inf
-    for _, misfit, place in sorted(zip(sizes, misfits, range(len(sizes)), strict=True)):
-        if place == 0:
-            front.append(finished.equation)
-        elif misfit < least - 1e-6:
-            one = others[place - 1]
-            front.append(sketch(one.fitted, parts.rows, _held_out(one, parts, loss), loss))
-        least = min(least, misfit)
+    members = [finished.equation]
+    members += [sketch(one.fitted, parts.rows, _held_out(one, parts, loss), loss) for one in others]
+    front: list[Equation] = []
+    for member in sorted(members, key=lambda one: (size(one.expression), one.training.error)):
+        if member is finished.equation or all(member.training.error < one.training.error for one in front):
+            front.append(member)
     return tuple(front)
 
 

@@ -19,6 +19,8 @@ from lawsmith.selection.equation import Equation
 from lawsmith.selection.terms import alone, bare, constant, varying
 
 WIDTH = 100
+# A formula in a constant's name is cut to this length, so that the table fits a terminal.
+LABEL = 32
 _CLUSTERS = {
     "independent": "",
     "replicates": " Rows with the same inputs counted as one.",
@@ -168,21 +170,18 @@ def constant_rows(
 def _labels(expression: Sum, names: Sequence[str], place: str) -> Iterator[str]:
     """A name for each of `expression.constants()`."""
     for term in expression.terms:
-        formula = to_text(bare(term), names, LEAST_DIGITS)
-        yield (
-            f"coefficient of {formula}{place}"
-            if term.factors
-            else f"constant{place}"
-            if place
-            else "intercept"
-        )
+        plain = f"constant{place}" if place else "intercept"
+        yield f"coefficient of {_short(bare(term), names)}{place}" if term.factors else plain
         for base, _ in term.factors:
-            text = to_text(alone(base), names, LEAST_DIGITS)
             if isinstance(base, Call):
-                yield from _labels(
-                    base.argument, names, f" in {'' if base.function == 'group' else base.function}(...)"
-                )
-            yield f"exponent of {text}{place}"
+                function = "" if base.function == "group" else base.function
+                yield from _labels(base.argument, names, f" in {function}(...)")
+            yield f"exponent of {_short(alone(base), names)}{place}"
+
+
+def _short(expression: Sum, names: Sequence[str]) -> str:
+    text = to_text(expression, names, LEAST_DIGITS)
+    return text if len(text) <= LABEL else text[: LABEL - 3] + "..."
 
 
 def term_rows(found: Discovery, names: Sequence[str]) -> tuple[TermRow, ...]:

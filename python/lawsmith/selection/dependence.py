@@ -42,7 +42,14 @@ def with_dependence(rows: Rows, *, merge: bool) -> Rows:
         return rows._replace(clusters=labels)
     count = len(rows.y)
     length = max(MIN_BLOCK, math.sqrt(count) / 2)
-    return rows._replace(clusters=blocks(count, round(count / length)), serial=True)
+    return rows._replace(clusters=blocks(count, round(count / length)), steps=_steps(rows.X))
+
+
+def _steps(X: np.ndarray) -> np.ndarray:
+    """How far each row lies from the one before it, mostly in the columns that seldom move far."""
+    standard = (X - X.mean(axis=0)) / (np.ptp(X, axis=0) + np.finfo(float).tiny)
+    moves = np.diff(standard, axis=0, prepend=standard[:1]) ** 2
+    return moves @ (np.maximum(lag_correlation(standard), 0) ** 2 / np.maximum(moves.mean(axis=0), 1e-30))
 
 
 def replicates(X: np.ndarray) -> np.ndarray | None:

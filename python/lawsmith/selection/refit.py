@@ -9,6 +9,7 @@ import numpy as np
 
 from lawsmith.expression.numeric import Fit, Noise, cost, evaluate, fit, fit_noise
 from lawsmith.expression.tree import Sum
+from lawsmith.selection.memory import foretold
 from lawsmith.selection.rows import Loss, Rows
 
 # Residuals below this share of the response are rounding: among such fits, only the cost decides.
@@ -58,5 +59,7 @@ def description_length(fitted: Refit, rows: Rows) -> float:
     gross = np.log(count * math.e * np.maximum(errors, rounding)[~inside]).sum()
     if (errors <= rounding)[inside].all():
         return parts + gross + float(np.log(rounding[inside] / 1e4).sum())
+    if rows.serial or rows.clusters is not None:
+        parts -= foretold((rows.y - fitted.values) * np.sqrt(weights), rows)
     kept = np.count_nonzero(inside)
     return parts + gross + float(kept * math.log(fitted.fit.loss / kept) - np.log(weights[inside]).sum()) / 2

@@ -17,8 +17,13 @@ class Rows(NamedTuple):
     weights: np.ndarray | None = None
     #: Rows with one label (0, 1, ...) may depend on one another. None when every row stands alone.
     clusters: np.ndarray | None = None
-    #: Whether neighbouring rows resemble each other. The clusters are then consecutive blocks.
-    serial: bool = False
+    #: In a series, how far each row's inputs lie from those before it; otherwise None.
+    steps: np.ndarray | None = None
+
+    @property
+    def serial(self) -> bool:
+        """Whether neighbouring rows resemble each other. The clusters are then consecutive blocks."""
+        return self.steps is not None
 
     def take(self, index: np.ndarray | None) -> Rows:
         """A copy of the rows that ascending positions or a mask pick; None picks them all, uncopied."""
@@ -26,7 +31,9 @@ class Rows(NamedTuple):
             return self
         weights = None if self.weights is None else self.weights[index]
         clusters = None if self.clusters is None else np.unique(self.clusters[index], return_inverse=True)[1]
-        return Rows(self.X[index], self.y[index], weights, clusters, self.serial)
+        return Rows(
+            self.X[index], self.y[index], weights, clusters, None if self.steps is None else self.steps[index]
+        )
 
     @property
     def n_clusters(self) -> int:
