@@ -3,6 +3,7 @@
 // PyO3 extracts arguments by value.
 #![allow(clippy::needless_pass_by_value)]
 
+mod doe;
 mod equations;
 mod expression;
 mod features;
@@ -15,6 +16,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     equations::register(module)?;
+    doe::register(module)?;
     expression::register(module)?;
     features::register(module)?;
     limits::register(module)?;

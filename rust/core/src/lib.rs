@@ -1,5 +1,6 @@
 //! The searches of lawsmith, free of Python.
 
+pub mod doe;
 pub mod equations;
 pub mod error;
 pub mod eval;

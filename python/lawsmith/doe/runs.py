@@ -1,0 +1,108 @@
+"""Read the table of runs: its responses, its groups, and which columns are factors."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lawsmith.doe.factors import Factor, refuse_gaps
+from lawsmith.table.columns import describe, levels_of, numbers_of
+from lawsmith.table.frames import Frame
+from lawsmith.table.intake import _target as take_target
+
+# REML takes time with the cube of the groups: about ten seconds at this limit.
+MAX_GROUPS = 2_000
+_COUNTER = re.compile(r"\b(run|std|order|runorder|stdorder|trial|obs|row|index|id|no|nr|unnamed)\b|^#$", re.I)
+
+
+def as_frame(X: Any, names: Sequence[str] = ()) -> pd.DataFrame:
+    """`X` as a pandas frame with text labels. Columns without labels take `names`, in order."""
+    frame = Frame(X)
+    frame.positions()
+    if frame.labels is None and names and len(names) != frame.width:
+        raise ValueError(
+            f"X has {frame.width} features, but the regressor is expecting {len(names)} features as input: "
+            f"{', '.join(names)}. Pass those in order, or a data frame with named columns."
+        )
+    labels = list(frame.labels or names or (f"x{j}" for j in range(frame.width)))
+    if isinstance(X, pd.DataFrame):
+        return X if X.columns.tolist() == labels else X.set_axis(labels, axis=1)
+    return pd.DataFrame({label: frame.column(j) for j, label in enumerate(labels)}, copy=False)
+
+
+def observed_runs(frame: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, pd.Series]:
+    """A copy of the runs that have a response, and those responses."""
+    values, name = take_target(y, len(frame))
+    responses = numbers_of(values, name)
+    if np.isinf(responses).any():
+        row = frame.index[np.isinf(responses).argmax()]
+        raise ValueError(f"The response {name!r} holds infinity in row {row}. Correct it or write NaN.")
+    kept = ~np.isnan(responses)
+    if kept.sum() < 2:
+        raise ValueError(f"The table has {kept.sum()} sample(s) with a response. A fit needs two or more.")
+    frame = frame.copy() if kept.all() else frame[kept].copy()
+    return frame, pd.Series(responses[kept], frame.index, name=name)
+
+
+def require_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
+    labels = frame.columns.tolist()
+    for name in set(names).difference(labels):
+        close = get_close_matches(name, labels, 1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"Its columns are {', '.join(labels[:30])}."
+        raise ValueError(f"The table has no column {name!r}. {hint}")
+
+
+def groups_of(frame: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    """A row for each random effect, with the number of each run's group."""
+    groups = np.empty((len(names), len(frame)), dtype=np.int64)
+    for row, name in zip(groups, names, strict=True):
+        row[:], levels = levels_of(frame[name], name)
+        refuse_gaps(row < 0, frame[name], name)
+        if not 1 < len(levels) < len(frame):
+            raise ValueError(
+                f"The random effect {name!r} has {len(levels)} group(s) in {len(frame)} runs, so its "
+                "variance cannot be estimated. It needs two groups or more, and one with several runs."
+            )
+    if (count := int((groups.max(axis=1) + 1).sum())) > MAX_GROUPS:
+        raise ValueError(f"The random effects have {count:,} groups and the limit is {MAX_GROUPS:,}.")
+    return groups
+
+
+def infer_factors(frame: pd.DataFrame, y: pd.Series, skip: Sequence[str]) -> tuple[list[Factor], list[str]]:
+    """A factor for each column that can be one, and a sentence on each that cannot."""
+    found = {name: _infer(frame[name], name, y) for name in frame.columns if name not in skip}
+    factors = [factor for factor in found.values() if isinstance(factor, Factor)]
+    notes = [f"Left out column {name!r}, which {why}." for name, why in found.items() if isinstance(why, str)]
+    if not factors:
+        raise ValueError(" ".join(["The table has no column that can be a factor.", *notes]))
+    return factors, notes
+
+
+def _infer(settings: pd.Series, name: str, y: pd.Series) -> Factor | str:
+    """The column as a factor, or why it is none."""
+    columns, levels = describe(settings, name, 0)
+    if not columns:
+        return "names the runs"
+    if columns[0].kind in ("date", "duration"):
+        return "holds dates or times"
+    if levels:
+        if (levels_of(settings, name)[0] < 0).mean() > 0.5:
+            return "is mostly empty"
+        return Factor(name, "categorical", levels=levels) if len(levels) > 1 else "is constant"
+    numbers = numbers_of(settings, name)
+    distinct = np.unique(numbers[np.isfinite(numbers)])
+    if len(distinct) < 2:
+        return "is constant" if len(distinct) else "is empty"
+    if np.array_equal(numbers, y.to_numpy()):
+        return "is the response"
+    if len(distinct) == len(y) and (distinct % 1 == 0).all() and _COUNTER.search(name.replace("_", " ")):
+        return "numbers the runs"
+    # Axial points reach beyond -1 and +1 in a design that is already coded.
+    if distinct[0] == -distinct[-1] and 1 in distinct and -1 in distinct:
+        return Factor(name)
+    return Factor(name, min=float(distinct[0]), max=float(distinct[-1]))
