@@ -87,6 +87,7 @@ def test_restoring_reads_naturally(declared, found, printed):
         (["kg", "m/s", "s"], "kPa", "0.5*exp(-0.3*c) + 1.5", ["kPa", "1/s", "kPa"]),
         (["mM", "s", "s"], "mM/s", "2.5*a/(a + 0.5)", ["mM/s", "mM"]),
         (["m", "s", "s"], None, "2.5*sqrt(a)", ["[y]/m^(1/2)"]),
+        (["au", "s", "s"], "year", "2.5*a^2", ["year/au^2"]),
         (["m", "s", "s"], "s", "2.5*a^1.3", ["s/m^1.3", ""]),
     ],
 )

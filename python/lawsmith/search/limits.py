@@ -41,7 +41,7 @@ def make_limits(
     units: Units | None = None,
 ) -> Limits:
     """Check the user's limits, raising a ValueError that names the first unusable one."""
-    *dimensions, target = dimension_codes([*units.columns, units.target]) if units else [None]
+    *dimensions, target = dimension_codes([*units.columns, units.target] if units else [None])
     limits = Limits(
         _names("unary_ops", unary_ops),
         _names("binary_ops", binary_ops),
@@ -49,7 +49,7 @@ def make_limits(
         None if max_depth is None else check_count("max_depth", max_depth),
         None if max_inputs is None else check_count("max_inputs", max_inputs),
         tuple(dimensions),
-        target,
+        target if units else None,
     )
     limits.allows(Sum(()))  # the core owns the names of the operators, and refuses any other
     return limits

@@ -83,8 +83,8 @@ class Encoding:
         return matrix
 
     def refuse_infinities(self, matrix: np.ndarray, wanted: Iterable[int]) -> None:
-        # A finite sum of squares proves all is well, in one pass at the speed of memory.
-        if matrix.flags.c_contiguous and np.isfinite(np.vdot(matrix, matrix)):
+        # A finite sum proves all is well in one pass. A dot product would leave BLAS's threads spinning.
+        if matrix.flags.c_contiguous and np.isfinite(np.einsum("ij->", matrix)):
             return
         for index in wanted:
             infinite = np.isinf(matrix[:, index])

@@ -68,7 +68,8 @@ def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False
         )
 
     ranges, gappy = _survey(matrix)
-    encoding.refuse_infinities(matrix, np.flatnonzero(np.isinf(ranges).any(axis=1)))
+    if np.isinf(ranges).any():
+        encoding.refuse_infinities(matrix, np.flatnonzero(np.isinf(ranges).any(axis=1)))
     idle = _idle_columns(matrix, ranges, encoding.names)
     notes += [f"Left out column {encoding.columns[j].name!r}, which {why}." for j, why in idle.items()]
     encoding = replace(encoding, ranges=ranges, idle=tuple(idle))

@@ -33,7 +33,7 @@ def read_unit(unit: Any, owner: str) -> Unit | None:
     if unit is None:
         return None
     try:
-        return _parse(unit) if isinstance(unit, str) else _describe(1 * getattr(unit, "units", unit))
+        return _parse(unit) if isinstance(unit, str) else _describe(1 * getattr(unit, "units", unit), {})
     except Exception as error:  # pint's parser raises whatever its tokenizer and its arithmetic raise
         raise ValueError(
             f"{owner} has the unknown unit {unit!r}. Give a pint unit or a string such as 'kg/m**3', "
@@ -71,12 +71,17 @@ def _parse(text: str) -> Unit:
     import pint
 
     registry = pint.get_application_registry()
-    return _describe(registry.Quantity(1, registry.parse_units(text)))
+    one = registry.Quantity(1, registry.parse_units(text))
+    words = re.findall(r"[^\W\d]\w*", text)
+    return _describe(one, {registry.get_name(word): word for word in words if word in registry})
 
 
-def _describe(one: Any) -> Unit:
+def _describe(one: Any, spellings: Mapping[str, str]) -> Unit:
     quantity, unit = type(one), one.units
-    symbols = {f"{quantity(1, name).units:~C}": float(power) for name, power in one.unit_items()}
+    symbols = {
+        spellings.get(name) or f"{quantity(1, name).units:~C}": float(power)
+        for name, power in one.unit_items()
+    }
     zero, first, second = (float(quantity(x, unit).to_root_units().magnitude) for x in (0.0, 1.0, 2.0))
     if not math.isclose(second - first, first - zero):
         # Decibels and their like are logarithms already, and so pure numbers.

@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from lawsmith import _core
 from lawsmith.expression.rescale import Rescaling, substitute, without_rounding_error
@@ -123,7 +124,7 @@ def dimension_codes(units: Sequence[Unit | None]) -> list[float]:
 def _by_name(units: UnitsLike, names: Sequence[str]) -> dict[str, Any]:
     if units is None:
         return {}
-    if not hasattr(units, "items"):
+    if not isinstance(units, Mapping | pd.Series):
         if isinstance(units, str) or not isinstance(units, Collection) or len(units) != len(names):
             raise ValueError(
                 f"units must map column names to units, or list one unit for each of the {len(names)} "
@@ -157,7 +158,8 @@ def _coherent(units: Sequence[Unit | None]) -> list[Rescaling]:
     """
     bases = sorted({base for unit in units if unit for base in unit.dimension})
     keys = [unit and (tuple(unit.dimension.get(base, 0.0) for base in bases), unit.size) for unit in units]
-    pivots, log_sizes, scales = np.empty((len(bases), 0)), [], {}
+    pivots, scales = np.empty((len(bases), 0)), {}
+    log_sizes: list[float] = []
     for (vector, size), _ in Counter(key for key in keys if key).most_common():
         powers = np.linalg.lstsq(pivots, vector, rcond=None)[0] if log_sizes else np.empty(0)
         if np.allclose(pivots @ powers, vector):

@@ -22,19 +22,19 @@ impl Moments {
     pub fn of(values: &[f64]) -> Option<Self> {
         let rows = values.len() as f64;
         let mean = kernels::sum(values) / rows;
-        let length = kernels::total(values, values, |x, _| (x - mean) * (x - mean)).sqrt();
+        let length = kernels::total(values, values, move |x, _| (x - mean) * (x - mean)).sqrt();
         (length.is_normal() && length > CONSTANT * mean.abs() * rows.sqrt()).then_some(Self { mean, length })
     }
 
     /// The correlation of `values` with a centred vector of length one.
     pub fn correlation(self, values: &[f64], direction: &[f64]) -> f64 {
-        kernels::total(values, direction, |x, t| (x - self.mean) * t) / self.length
+        kernels::total(values, direction, move |x, t| (x - self.mean) * t) / self.length
     }
 
     /// Writes `values`, centred and of length one, to `out`.
     pub fn standardise(self, out: &mut [f32], values: &[f64]) {
         let scale = self.length.recip();
-        kernels::map(out, values, |x| ((x - self.mean) * scale) as f32);
+        kernels::map(out, values, move |x| ((x - self.mean) * scale) as f32);
     }
 }
 
@@ -42,7 +42,7 @@ impl Moments {
 pub fn direction(values: &[f64]) -> Option<Vec<f64>> {
     let Moments { mean, length } = Moments::of(values)?;
     let mut direction = vec![0.0; values.len()];
-    kernels::map(&mut direction, values, |x| (x - mean) / length);
+    kernels::map(&mut direction, values, move |x| (x - mean) / length);
     Some(direction)
 }
 

@@ -22,7 +22,7 @@ fn compress(out: &mut [f64], values: &[f64]) {
         out,
         values,
         #[inline(always)]
-        |x| log_of(1.0 + x.abs() * scale),
+        move |x| log_of(1.0 + x.abs() * scale),
     );
 }
 

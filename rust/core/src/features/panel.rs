@@ -36,7 +36,8 @@ impl Panel {
             let measure = |(&place, (standard, squares)): (&usize, (&mut [f32], &mut [f32]))| {
                 let feature = &pool[place];
                 let (values, moments) = if inverse {
-                    kernels::map(&mut reciprocal, &feature.values, |x| feature.low / x);
+                    let low = feature.low;
+                    kernels::map(&mut reciprocal, &feature.values, move |x| low / x);
                     (&reciprocal, Moments::of(&reciprocal).unwrap_or(Moments { mean: 1.0, length: 1.0 }))
                 } else {
                     (&feature.values, feature.moments)
@@ -45,7 +46,7 @@ impl Panel {
                 let rms = moments.mean.hypot(moments.length / root);
                 let (scale, shrink) = (rms.recip(), root.recip());
                 moments.standardise(standard, values);
-                kernels::map(squares, values, |x| ((x * scale * (x * scale) - 1.0) * shrink) as f32);
+                kernels::map(squares, values, move |x| ((x * scale * (x * scale) - 1.0) * shrink) as f32);
                 let correlations: Vec<_> = targets.iter().map(|t| moments.correlation(values, t)).collect();
                 (moments.mean / rms, moments.length / root / rms, moments.length, correlations)
             };

@@ -44,28 +44,28 @@ impl Recipe {
             Operator::Add => zip(out, x, y, |x, y| x + y),
             Operator::Sub => zip(out, x, y, |x, y| x - y),
             Operator::Sqrt => map(out, x, f64::sqrt),
-            Operator::Reciprocal | Operator::InvShift => map(out, x, |x| (x + a).recip()),
+            Operator::Reciprocal | Operator::InvShift => map(out, x, move |x| (x + a).recip()),
             Operator::Square => map(out, x, |x| x * x),
             Operator::Cube => map(out, x, |x| x * x * x),
             Operator::ExpScaled => map(
                 out,
                 x,
                 #[inline(always)]
-                |x| exp_of(a * x),
+                move |x| exp_of(a * x),
             ),
             Operator::Pow => map(
                 out,
                 x,
                 #[inline(always)]
-                |x| exp_of(a * log_of(x)),
+                move |x| exp_of(a * log_of(x)),
             ),
             Operator::LogShift => map(
                 out,
                 x,
                 #[inline(always)]
-                |x| log_of(x + a),
+                move |x| log_of(x + a),
             ),
-            Operator::SignShift => map(out, x, |x| f64::from(x + a > 0.0) - f64::from(x + a < 0.0)),
+            Operator::SignShift => map(out, x, move |x| f64::from(x + a > 0.0) - f64::from(x + a < 0.0)),
             _ => self.function().apply(out, &x[..out.len()]),
         }
     }

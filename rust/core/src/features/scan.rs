@@ -247,7 +247,7 @@ impl Line<'_> {
                 raise(
                     scores,
                     #[inline(always)]
-                    |j| {
+                    move |j| {
                         let (both, covariance) =
                             (spread * spreads[j], spread * spreads[j] * f64::from(rho[j]));
                         let parts = spread * spread + spreads[j] * spreads[j] - both * both;
@@ -262,7 +262,7 @@ impl Line<'_> {
                 raise(
                     scores,
                     #[inline(always)]
-                    |j| {
+                    move |j| {
                         let parts = length * length + lengths[j] * lengths[j];
                         (
                             signed * own + lengths[j] * theirs[j],
@@ -281,7 +281,7 @@ impl Line<'_> {
 fn raise(scores: &mut [f32], moments: impl Fn(usize) -> (f64, f64, f64)) {
     dispatch(
         #[inline(always)]
-        || {
+        move || {
             for (j, score) in scores.iter_mut().enumerate() {
                 let (covariance, variance, parts) = moments(j);
                 let squared = (covariance * covariance / variance) as f32;

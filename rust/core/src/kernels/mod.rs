@@ -26,12 +26,12 @@ pub fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {
     ARCH.dispatch(kernel)
 }
 
-/// `out = f(x)`
+/// `out = f(x)`. Pass a `move` closure: a number captured by reference keeps the loop scalar.
 #[inline]
 pub fn map<T: Copy, U>(out: &mut [U], x: &[T], f: impl Fn(T) -> U) {
     dispatch(
         #[inline(always)]
-        || {
+        move || {
             for (out, &x) in out.iter_mut().zip(x) {
                 *out = f(x);
             }
@@ -44,7 +44,7 @@ pub fn map<T: Copy, U>(out: &mut [U], x: &[T], f: impl Fn(T) -> U) {
 pub fn zip<T: Copy, U>(out: &mut [U], x: &[T], y: &[T], f: impl Fn(T, T) -> U) {
     dispatch(
         #[inline(always)]
-        || {
+        move || {
             for ((out, &x), &y) in out.iter_mut().zip(x).zip(y) {
                 *out = f(x, y);
             }
@@ -57,7 +57,7 @@ pub fn zip<T: Copy, U>(out: &mut [U], x: &[T], y: &[T], f: impl Fn(T, T) -> U) {
 pub fn update<T: Copy, U: Copy>(out: &mut [U], x: &[T], f: impl Fn(U, T) -> U) {
     dispatch(
         #[inline(always)]
-        || {
+        move || {
             for (out, &x) in out.iter_mut().zip(x) {
                 *out = f(*out, x);
             }
@@ -103,7 +103,7 @@ pub fn sum(x: &[f64]) -> f64 {
 
 /// `out += by * x`
 pub fn add_scaled(out: &mut [f64], by: f64, x: &[f64]) {
-    update(out, x, |out, x| out + by * x);
+    update(out, x, move |out, x| out + by * x);
 }
 
 /// `out *= x`
@@ -115,7 +115,7 @@ pub fn multiply(out: &mut [f64], x: &[f64]) {
 pub fn scale(out: &mut [f64], by: f64) {
     dispatch(
         #[inline(always)]
-        || {
+        move || {
             for out in out {
                 *out *= by;
             }
