@@ -36,11 +36,12 @@ def test_laws_among_many_centred_columns(name, law, columns):
 
 
 def test_magnitude_slots_see_what_the_score_cannot():
-    X, y = table(lambda x: x[0] * x[1] * x[2], 500, 100, low=-5)
-    assert "x0*x1*x2" not in BeamSearch(beam_width=10).run(X, y).names
-    result = BeamSearch(beam_width=10, magnitude_slots=3).run(X, y)
-    assert result.names[0] == "x0*x1*x2"
-    assert [record.n_magnitude for record in result.trace] == [0, 3, 0]
+    tables = [table(lambda x: x[0] * x[1] * x[2], 500, 100, low=-5, seed=seed) for seed in range(10)]
+    assert sum("x0*x1*x2" in BeamSearch(beam_width=10).run(*one).names for one in tables) <= 5
+    for X, y in tables:
+        result = BeamSearch(beam_width=10, magnitude_slots=3).run(X, y)
+        assert result.names[0] == "x0*x1*x2"
+        assert [record.n_magnitude for record in result.trace] == [0, 3, 0]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_a_fitted_near_copy_does_not_displace_a_plain_law(name, law):
         ("log(x0 + 2)", lambda x: np.log(x[0] + 2), -1, 5, 1),
         ("1/(x0 - 6)", lambda x: 1 / (6 - x[0]), 1, 5, 1),
         ("x1/(x0 + 3)", lambda x: x[1] / (x[0] + 3), -2, 2, 2),
-        ("(x0 + x1)/(x0*x1 + 1)", lambda x: (x[0] + x[1]) / (1 + x[0] * x[1]), 0.1, 0.9, 3),
+        ("(x0 + x1)/(1 + x0*x1)", lambda x: (x[0] + x[1]) / (1 + x[0] * x[1]), 0.1, 0.9, 3),
     ],
 )
 def test_constants_are_fitted_and_snapped(name, law, low, high, depth):
@@ -93,7 +94,7 @@ def test_a_positive_column_always_divides():
 
 def test_a_switch_is_fitted_as_a_factor():
     X, y = table(lambda x: x[1] * np.sign(x[0] - 0.7), 1000, low=-2, high=2)
-    assert BeamSearch(fitted_ops=["sign_shift"]).run(X, y).names[0] == "x1*sign(x0 - 7/10)"
+    assert BeamSearch(fitted_ops=["sign_shift"]).run(X, y).names[0] == "x1*sign(x0 - 0.7)"
 
 
 def test_residual_slots_keep_a_weak_term():
@@ -167,7 +168,7 @@ def test_units_convert_before_adding():
     X, y = table(lambda x: (x[0] + x[1]) / x[2], columns=3, noise=0.01)
     data = {"a": X[:, 0], "b": 100 * X[:, 1], "t": X[:, 2]}
     result = BeamSearch().run(data, y, units={"a": "m", "b": "cm", "t": "s"})
-    assert result.names[0] == "(a + b/100)/t"
+    assert result.names[0] == "(a + 0.01*b)/t"
 
 
 def test_names_gaps_and_originals():

@@ -72,8 +72,8 @@ def _parse(text: str) -> Unit:
 
     registry = pint.get_application_registry()
     one = registry.Quantity(1, registry.parse_units(text))
-    words = re.findall(r"[^\W\d]\w*", text)
-    return _describe(one, {registry.get_name(word): word for word in words if word in registry})
+    words = re.findall(r"[A-Za-z_]+", text)
+    return _describe(one, {registry.get_name(word): word for word in words if registry.parse_unit_name(word)})
 
 
 def _describe(one: Any, spellings: Mapping[str, str]) -> Unit:
