@@ -131,7 +131,11 @@ def _columns(command: argparse.ArgumentParser) -> Any:
     ):
         add(option, action="extend", nargs="+", default=[], metavar="COLUMN", help=purpose)
     add(
-        "--group", metavar="COLUMN", help="labels for rows that share their errors, such as a batch or a plot"
+        "--group",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="labels for rows that share their errors, such as a batch or a whole plot",
     )
     return add
 

@@ -20,13 +20,16 @@ MAX_NAMED_ROWS = 10
 
 def run(arguments: Namespace) -> Exit:
     check_outputs([arguments.save, arguments.report, *arguments.export], [arguments.table])
+    if len(arguments.group) > 1:
+        raise ValueError("fit takes one --group. Where groups are nested, name the outermost.")
     table = Table(arguments)
     roles = table.roles(arguments, arguments.weight)
     model = _estimator(arguments, table, roles)
     with warnings.catch_warnings():
         for told in (lawsmith.NoDiscoveriesWarning, lawsmith.OutlierWarning, lawsmith.TimeLimitWarning):
             warnings.simplefilter("ignore", told)  # the summary says the same
-        model.fit(roles.X, roles.y, sample_weight=roles.weights, groups=roles.groups)
+        groups = roles.groups.iloc[:, 0] if arguments.group else None
+        model.fit(roles.X, roles.y, sample_weight=roles.weights, groups=groups)
     summary = _summary(model, roles.X.index)
     found = bool(model.formulas())
     _write_files(arguments, model, summary, table, roles)

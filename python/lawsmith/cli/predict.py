@@ -26,13 +26,12 @@ def run(arguments: Namespace) -> Exit:
     model = lawsmith.load(arguments.model)
     if not hasattr(model, "predict"):
         raise ValueError(f"{arguments.model} holds a {type(model).__name__}, which makes no predictions.")
-    added = _predictions(model, _inputs(model, table), arguments.interval)
+    X = _factors(model, table) if hasattr(model, "factors_") else _inputs(model, table)
+    added = _predictions(model, X, arguments.interval)
     if arguments.json:
         print_json({"row": table.file.cells.index.tolist(), **added})
         return Exit.OK
-    target = getattr(model, "target_name_", "y")
-    unit = f" [{model.target_unit}]" if getattr(model, "target_unit", None) else ""
-    columns = {f"{key} {target}{unit}": values for key, values in added.items()}
+    columns = {f"{key} {_target(model)}": values for key, values in added.items()}
     content = with_columns(table.file, columns, arguments.output.suffix if arguments.output else None)
     if arguments.output:
         write_whole(arguments.output, content)
@@ -41,7 +40,20 @@ def run(arguments: Namespace) -> Exit:
     return Exit.OK
 
 
-def _inputs(model: Any, table: Table) -> Any:
+def _target(model: Any) -> str:
+    from lawsmith.output.fitted import with_unit
+
+    return model.response_name_ if hasattr(model, "factors_") else with_unit(model, model.target_name_)
+
+
+def _factors(model: Any, table: Table) -> pd.DataFrame:
+    """The settings that a model of a designed experiment reads."""
+    wanted = {factor.name: table.find(factor.name) for factor in model.factors_}
+    labels = [wanted[factor.name] for factor in model.factors_ if factor.is_categorical]
+    return table.values(list(wanted.values()), labels).set_axis(list(wanted), axis=1)
+
+
+def _inputs(model: Any, table: Table) -> pd.DataFrame:
     """The columns that the model reads, under its names and in its units."""
     from lawsmith.output.fitted import columns_read, declared_units
 

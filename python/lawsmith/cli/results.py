@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
@@ -37,6 +38,8 @@ def plain(value: Any) -> Any:
     """Records as objects, and null for a number that JSON cannot hold."""
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
+    elif isinstance(value, pd.DataFrame):
+        value = value.reset_index(names=value.index.name or "name").to_dict("records")
     elif hasattr(value, "_asdict"):
         value = value._asdict()
     elif isinstance(value, np.ndarray | np.generic):

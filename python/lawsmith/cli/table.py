@@ -23,7 +23,7 @@ class Roles(NamedTuple):
 
     X: pd.DataFrame
     y: pd.Series
-    groups: pd.Series | None
+    groups: pd.DataFrame
     weights: pd.Series | None
 
 
@@ -61,8 +61,9 @@ class Table:
     def roles(self, arguments: Namespace, weight: str | None = None) -> Roles:
         """The columns that the options of `fit` and `experiment` select."""
         target = self.find(arguments.target)
-        group, weight = (None if name is None else self.find(name) for name in (arguments.group, weight))
-        special = [name for name in (target, group, weight) if name is not None]
+        groups = list(map(self.find, arguments.group))
+        weights = [] if weight is None else [self.find(weight)]
+        special = [target, *groups, *weights]
         if len(set(special)) < len(special):
             raise ValueError("--target, --group and --weight must name different columns.")
         left_out = {*special, *map(self.find, arguments.ignore)}
@@ -70,9 +71,9 @@ class Table:
         inputs = [name for name in wanted if name not in left_out]
         if not inputs:
             raise ValueError(f"{self.file.path} has no column left to explain {target!r} with.")
-        labels = {*map(self.find, arguments.categorical), group}.intersection([*inputs, *special])
-        frame = self.values([*inputs, *special], [name for name in labels if name is not None])
-        return Roles(frame[inputs], frame[target], frame.get(group), frame.get(weight))
+        labels = {*map(self.find, arguments.categorical), *groups}.intersection([*inputs, *special])
+        frame = self.values([*inputs, *special], labels)
+        return Roles(frame[inputs], frame[target], frame[groups], frame[weights[0]] if weights else None)
 
 
 def _name_and_unit(header: str) -> tuple[str, str | None]:
