@@ -1,4 +1,4 @@
-"""Print an expression as LaTeX that TeX, MathJax, KaTeX and matplotlib all accept."""
+"""Print an expression as LaTeX, with few enough commands that notebooks and matplotlib can typeset it."""
 
 from __future__ import annotations
 
@@ -95,8 +95,7 @@ class _Latex(Notation):
         return rf"\frac{{{above.text}}}{{{below.text}}}"
 
     def power(self, base: str, exponent: Piece) -> str:
-        slashed = re.sub(r"^\\frac{(\d+)}{(\d+)}$", r"\1/\2", exponent.text)
-        return f"{base}^{{{slashed}}}"
+        return f"{base}^{{{exponent.text}}}"
 
     def call(self, function: str, argument: str) -> str:
         if function == "sqrt":

@@ -38,6 +38,8 @@ class Notation(ABC):
     plus = " + "
     minus = " - "
     negative = "-"
+    #: A fraction bar would be too small to read in an exponent.
+    slash = "/"
 
     @abstractmethod
     def pi(self, names: Sequence[str]) -> str: ...
@@ -134,7 +136,7 @@ class _Layout:
 
     def term(self, term: Term) -> Piece:
         """A term without its sign."""
-        bar, under_root = _Bar([], []), _Bar([], [])
+        bar, under_root, functions = _Bar([], []), _Bar([], []), _Bar([], [])
         size = abs(float(term.coefficient.value))
         exact = None if term.coefficient.free else recognise(size)
         if exact:
@@ -146,17 +148,18 @@ class _Layout:
             if abs(exponent.value) == 0.5 and not exponent.free:
                 under_root.side(exponent.value).append(self.base(factor.base))
             else:
-                bar.side(exponent.value).append(self.power(factor))
+                is_function = isinstance(factor.base, Call) and factor.base.function != "group"
+                (functions if is_function else bar).side(exponent.value).append(self.power(factor))
         if under_root.above:
             bar.above.append(Piece(self.notation.call("sqrt", self.fraction(under_root).text)))
         elif under_root.below:
             bar.below.append(Piece(self.notation.call("sqrt", self.product(under_root.below).text)))
-        return self.fraction(bar)
+        return self.fraction(_Bar(bar.above + functions.above, bar.below + functions.below))
 
     def place_exact(self, exact: Exact, bar: _Bar) -> None:
         ratio, pi_power, _ = exact
-        if ratio.denominator % 5 == 0 and 80 % ratio.denominator == 0 and not pi_power:
-            bar.above.append(self.number(float(ratio)))  # 0.8, where 3/4 stays a fraction
+        if _is_decimal(exact):
+            bar.above.append(self.number(float(ratio)))
             return
         for side, part in zip(bar, ratio.as_integer_ratio(), strict=True):
             if part != 1:
@@ -184,6 +187,10 @@ class _Layout:
         """The base to the power of the exponent's size."""
         if abs(exponent.value) == 1:
             return base
+        exact = None if exponent.free else recognise(abs(float(exponent.value)))
+        if exact and exact == Exact(exact.ratio) and not _is_decimal(exact):
+            parts = (self.number(part).text for part in exact.ratio.as_integer_ratio())
+            return self.superscript(base, Piece(self.notation.slash.join(parts), Binding.FRACTION))
         return self.superscript(base, self.term(Term(exponent, ())))
 
     def superscript(self, base: Piece, exponent: Piece) -> Piece:
@@ -201,6 +208,11 @@ class _Layout:
 
     def number(self, size: float) -> Piece:
         return self.notation.number(*_scientific(size))
+
+
+def _is_decimal(exact: Exact) -> bool:
+    """Whole numbers, fifths and tenths are written as 2, 0.8 and 0.7, whereas 3/4 stays a fraction."""
+    return exact.ratio.denominator in (1, 5, 10) and not exact.pi_power
 
 
 def _reading_order(terms: Sequence[Term], inner: bool) -> list[Term]:

@@ -26,6 +26,7 @@ class _MathML(Notation):
     plus = '<mo form="infix">+</mo>'
     minus = '<mo form="infix">&minus;</mo>'
     negative = '<mo form="prefix">&minus;</mo>'
+    slash = '<mo lspace="0" rspace="0">/</mo>'
 
     def pi(self, names: Sequence[str]) -> str:
         return "<mi>&pi;</mi>"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from lawsmith.expression.symbolic import to_sympy
@@ -50,19 +50,20 @@ class _Program(NamedTuple):
     def is_text(self, source: int) -> bool:
         return bool(self.encoding.levels[source])
 
-    def comments(self, marker: str) -> list[str]:
-        lines = [f"Returns {', '.join(map(ascii, self.equations))}."]
+    def comments(self, marker: str, describe: Callable[[str], str]) -> list[str]:
+        lines = [f"Returns {', '.join(ascii(describe(label)) for label in self.equations)}."]
         meanings = {column.source: column.name for column in self.columns.values()}
         for source, identifier in self.inputs.items():
-            meaning = self.encoding.sources[source] if self.is_text(source) else meanings[source]
+            meaning = self.encoding.sources[source] if self.is_text(source) else describe(meanings[source])
             if meaning != identifier:
                 lines.append(f"{identifier} is {meaning!a}.")
         return [f"{marker} {line}" for line in lines]
 
 
-def to_python(equations: Mapping[str, Sum], encoding: Encoding) -> str:
+def to_python(equations: Mapping[str, Sum], encoding: Encoding, describe: Callable[[str], str] = str) -> str:
+    """A function of the columns that are read. `describe` says more about a name, such as its unit."""
     program = _program(equations, encoding)
-    body = program.comments("#")
+    body = program.comments("#", describe)
     for source, name in program.inputs.items():
         body.append(f"{name} = numpy.asarray({name}).astype({'str' if program.is_text(source) else 'float'})")
     for symbol, name, level in program.indicators():
@@ -73,7 +74,8 @@ def to_python(equations: Mapping[str, Sum], encoding: Encoding) -> str:
     return head + "".join(f"    {line}\n" for line in body)
 
 
-def to_c(equations: Mapping[str, Sum], encoding: Encoding) -> str:
+def to_c(equations: Mapping[str, Sum], encoding: Encoding, describe: Callable[[str], str] = str) -> str:
+    """As `to_python`, for one row. Several equations fill an array."""
     program = _program(equations, encoding)
     arguments = [("const char *" if program.is_text(s) else "double ") + n for s, n in program.inputs.items()]
     body = [
@@ -89,7 +91,7 @@ def to_c(equations: Mapping[str, Sum], encoding: Encoding) -> str:
         head = f"void predict({', '.join([*arguments, f'double out[{len(results)}]'])})"
         body += [f"out[{i}] = {result};" for i, result in enumerate(results)]
     return "\n".join(
-        [*includes, "", *program.comments("//"), head, "{", *(f"    {b}" for b in body), "}", ""]
+        [*includes, "", *program.comments("//", describe), head, "{", *(f"    {b}" for b in body), "}", ""]
     )
 
 

@@ -40,12 +40,12 @@ def columns_read(model: Any) -> list[str]:
     return [encoding.sources[source] for source in sorted(used)]
 
 
-def front_cells(model: Any) -> tuple[list[str], list[list[str]]]:
+def front_cells(model: Any, gain: float = NOTABLE_GAIN) -> tuple[list[str], list[list[str]]]:
     """The header and rows of a table of the fitted equation and the notable steps of its front."""
     found, rows, least = model._found[0], [], float("inf")
     for number, one in enumerate(found.front):
         fitted, error = number == found.active, one.training.error
-        if fitted or error < NOTABLE_GAIN * least:
+        if fitted or error < gain * least:
             text = to_text(one.expression, model.columns_.names, model._digits(found, number))
             rows.append([f"{number}{'*' * fitted}", str(size(one.expression)), f"{error:.3g}", text])
             least = min(least, error)

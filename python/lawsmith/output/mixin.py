@@ -11,7 +11,7 @@ import numpy as np
 from lawsmith.expression.latex import latex_name, to_latex
 from lawsmith.files.atomic import write_whole
 from lawsmith.output import saved
-from lawsmith.output.fitted import columns_read, shown_equations
+from lawsmith.output.fitted import columns_read, shown_equations, with_unit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,7 +78,7 @@ class Output(Saveable):
         write_whole(path, page(self, X, y).encode())
 
     def export(self: Any, language: str, cells: Mapping[str, str] | None = None) -> str:
-        """The equation as "python", "c", "latex" or "excel" source, with every digit of its constants.
+        """The equation as "python", "c", "latex" or "excel" source. Code keeps every digit.
 
         A classifier gives its log-odds or scores. For "excel", `cells` names each column's cell, as in
         `{"mass": "B2"}`; by default the columns of `X` fill row 2 from A on.
@@ -92,7 +92,8 @@ class Output(Saveable):
 
         if language == "excel":
             return export.to_excel(equations, self.columns_, cells)
-        return (export.to_python if language == "python" else export.to_c)(equations, self.columns_)
+        write = export.to_python if language == "python" else export.to_c
+        return write(equations, self.columns_, lambda name: with_unit(self, name))
 
     def _typeset(self: Any) -> str:
         lines = [

@@ -24,6 +24,7 @@ from lawsmith.output.fitted import Shown, columns_read, front_cells, shown_equat
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 # Four rows of panels are as many as anyone scrolls through.
 MAX_EFFECTS = 12
+LONG_CELL = 32
 _LANGUAGES = {"python": "Python", "c": "C", "excel": "Excel", "latex": "LaTeX"}
 
 
@@ -71,7 +72,8 @@ def _sections(model: Any, X: Any, y: Any, summary: Any, cells: Mapping[str, str]
     yield "<h2>What each column does</h2>"
     yield _note(
         f"One column varies while the others stay at typical values. The band is the {plots.LEVEL:.0%} "
-        "interval that follows from the constants' errors."
+        "interval that follows from the constants' errors. Where columns move together in the table, "
+        "the ends of a curve stand for rows that were never measured."
         + " Each point keeps its own residual." * (not is_classifier(model))
         + f" These are the first {MAX_EFFECTS} of {len(read)} columns." * (len(read) > MAX_EFFECTS)
     )
@@ -83,7 +85,7 @@ def _sections(model: Any, X: Any, y: Any, summary: Any, cells: Mapping[str, str]
     yield _note("The best equation of each size. The guarantee covers only the one that is marked.")
     yield _picture("Error against size", 1, lambda panels: model.plot_front(panels[0]))
     if len(shown) == 1:
-        yield _table(*front_cells(model))
+        yield _table(*front_cells(model, gain=1))
     yield "<h2>Use it</h2>"
     for language, name in _LANGUAGES.items():
         yield f"<details><summary>{name}</summary><pre>{escape(model.export(language, cells))}</pre></details>"
@@ -111,10 +113,15 @@ def _note(text: str) -> str:
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+        return f"<tr>{''.join(_cell(tag, cell) for cell in cells)}</tr>"
 
     lines = "\n".join([line("th", header), *(line("td", row) for row in rows)])
     return f'<div class="table"><table>{lines}</table></div>' if rows else ""
+
+
+def _cell(tag: str, text: str) -> str:
+    """Numbers stay on one line, and formulas may break anywhere."""
+    return f"<{tag}{' class=long' * (len(text) > LONG_CELL)}>{escape(text)}</{tag}>"
 
 
 def _picture(description: str, count: int, draw: Callable[[list[Axes]], object]) -> str:

@@ -17,8 +17,6 @@ from lawsmith.output.state import from_plain, to_plain
 
 FORMAT = "lawsmith model"
 VERSION = 1
-# Each attribute of the model starts a line; what lies deeper stays on its parent's line.
-INDENTED_LEVELS = 3
 LINE_LENGTH = 100
 
 
@@ -76,9 +74,13 @@ def checksum(state: Any) -> str:
 
 
 def _indented(value: Any, level: int = 0) -> str:
+    """As `json.dumps` with an indent, except that short values and lists of numbers stay on one line."""
     line = json.dumps(value)
-    if level >= INDENTED_LEVELS or len(line) <= LINE_LENGTH:
+    if len(line) <= LINE_LENGTH:
         return line
+    if isinstance(value, dict) and len(value) == 1:
+        ((key, item),) = value.items()
+        return f"{{{json.dumps(key)}: {_indented(item, level)}}}"
     if isinstance(value, dict):
         items = [f"{json.dumps(key)}: {_indented(item, level + 1)}" for key, item in value.items()]
     elif isinstance(value, list) and isinstance(value[0], dict | list):
