@@ -26,6 +26,7 @@ from lawsmith.expression.latex import to_latex
 from lawsmith.expression.text import to_text
 from lawsmith.expression.tree import Sum
 from lawsmith.output.mixin import Output
+from lawsmith.search.result import SearchResult
 from lawsmith.selection.rows import Loss
 from lawsmith.selection.terms import bare, values, varying
 from lawsmith.table.encoding import Encoding
@@ -180,7 +181,7 @@ class BeamFeatBase(Output, Parameters, BaseEstimator):
         )
 
     @property
-    def search_result_(self) -> Any:
+    def search_result_(self) -> SearchResult:
         """The feature beam's result, with its `trace`."""
         return self._found[0].search_result
 

@@ -15,10 +15,11 @@ from lawsmith.estimators.searches import Proposals, Searches
 from lawsmith.expression.digits import needed_digits
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.tree import Sum
+from lawsmith.search.result import SearchResult
 from lawsmith.selection.choice import Candidate, Choice
 from lawsmith.selection.dependence import with_dependence
 from lawsmith.selection.equation import Equation, Finish, Finished, Score, finish, score, sketch
-from lawsmith.selection.rows import Loss, Rows
+from lawsmith.selection.rows import Loss, Rows, sample
 from lawsmith.selection.screen import Verdict
 from lawsmith.selection.split import Split, split
 from lawsmith.selection.terms import bare, constant, intercept, shape, size, varying
@@ -32,6 +33,8 @@ from lawsmith.table.units import Units
 MAX_ROWS = 60_000
 # An equation within this many nats of the chosen one has at least a twentieth of its probability.
 RIVAL_NATS = 3.0
+# Fits that agree to this share on every row are one formula in two spellings.
+RESPELT = 1e-6
 
 
 class Design(NamedTuple):
@@ -65,7 +68,7 @@ class Discovery:
     outliers: np.ndarray
     design: Design
     units: Units | None
-    search_result: Any
+    search_result: SearchResult
     timed_out: bool
     notes: tuple[str, ...]
 
@@ -126,8 +129,8 @@ def discover(
     complete = complete_rows(table, expression.columns())
     rows = everything.take(complete)
     marked = parts.rows.clusters is not None or parts.rows.serial or parts.rows.weights is not None
-    picked = _sample(len(rows.y), searches.seed)
-    sample = with_dependence(rows.take(picked), merge=False) if marked else rows.take(picked)
+    picked = sample(len(rows.y), MAX_ROWS, searches.seed)
+    part = with_dependence(rows.take(picked), merge=False) if marked else rows.take(picked)
     rules = Finish(
         loss,
         searches.parameters.fit_intercept == "auto",
@@ -135,18 +138,18 @@ def discover(
         searches.threads,
     )
     held_out = None if parts.whole else _held_out(choice.chosen, parts, loss)
-    finished = finish(expression, rows, sample, picked, held_out, rules)
+    finished = finish(expression, rows, part, picked, held_out, rules)
     final = zip(verdicts, varying(finished.equation.expression), strict=False)
     named = [one._replace(evidence=one.evidence._replace(term=term)) for one, term in final]
     front = _front(finished, choice, parts, loss)
     place = front.index(finished.equation)
-    kind = "groups" if groups is not None else "replicates" if sample.clusters is not None else "independent"
+    kind = "groups" if groups is not None else "replicates" if part.clusters is not None else "independent"
     sizes = len(rows.y), len(parts.search.y), len(parts.rows.y) - len(parts.search.y) * (not parts.whole)
     return Discovery(
         front,
         place,
         place,
-        needed_digits(finished.equation.expression, sample.X),
+        needed_digits(finished.equation.expression, part.X),
         (*named, *verdicts[len(named) :]),
         _rivals(choice, finished.equation.expression),
         _user_rows(finished.outliers, complete, table),
@@ -158,21 +161,13 @@ def discover(
     )
 
 
-def _sample(count: int, seed: int) -> np.ndarray | None:
-    if count <= MAX_ROWS:
-        return None
-    return np.sort(np.random.default_rng(seed).choice(count, MAX_ROWS, replace=False, shuffle=False))
-
-
 def _search(searches: Searches, everything: Rows, usable: Searchable, loss: Loss) -> tuple[Split, Proposals]:
     parameters, rng = searches.parameters, np.random.default_rng(searches.seed)
-    positions = (
-        np.arange(len(everything.y)) if usable.rows is None and len(everything.y) <= MAX_ROWS else usable.rows
-    )
-    picked = _sample(len(everything.y if positions is None else positions), searches.seed)
-    if picked is not None:
-        positions = picked if positions is None else positions[picked]
-    assert positions is not None
+    count = len(everything.y if usable.rows is None else usable.rows)
+    picked = sample(count, MAX_ROWS, searches.seed)
+    positions = np.arange(count) if picked is None else picked
+    if usable.rows is not None:
+        positions = usable.rows[positions]
     rows = everything._replace(X=everything.X[:, :0]).take(positions)
     rows = with_dependence(rows._replace(X=usable.take(everything.X, positions)), merge=loss == "squares")
     holdout = None if parameters.selector is None else parameters.selection_holdout
@@ -223,10 +218,13 @@ def _rivals(choice: Choice, final: Sum) -> tuple[Sum, ...]:
     if not varying(final):
         return ()
     seen = {_form(final), _form(choice.chosen.proposed)}
-    rivals = []
+    rivals, curves = [], [choice.chosen.fitted.values]
     for one in choice.candidates:
-        if abs(one.length - choice.chosen.length) <= RIVAL_NATS and _form(one.proposed) not in seen:
-            seen.add(_form(one.proposed))
+        if abs(one.length - choice.chosen.length) > RIVAL_NATS or _form(one.proposed) in seen:
+            continue
+        seen.add(_form(one.proposed))
+        if not any(np.allclose(one.fitted.values, other, rtol=RESPELT, atol=0) for other in curves):
+            curves.append(one.fitted.values)
             rivals.append(one.fitted.expression)
     return tuple(rivals)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lawsmith._runtime import seed_from, thread_count
 from lawsmith.estimators.parameters import Parameters
@@ -10,11 +10,18 @@ from lawsmith.expression.parse import parse
 from lawsmith.expression.tree import Sum
 from lawsmith.progress import Progress
 from lawsmith.search.equations import search_equations
-from lawsmith.search.limits import Limits, make_limits
-from lawsmith.selection.rows import Loss, Rows
+from lawsmith.search.features import FeatureSettings, search_features
+from lawsmith.search.limits import Limits, check_count, make_limits
+from lawsmith.search.result import SearchResult
+from lawsmith.selection.rows import Loss, Rows, sample
 from lawsmith.selection.terms import with_intercept
 from lawsmith.table.intake import Intake
 from lawsmith.table.units import Units, read_units
+
+# The feature beam only suggests pieces, and ranks them well enough on this many rows.
+FEATURE_ROWS = 1000
+# It sees the target clipped this many widths beyond the range of its central 96%.
+FENCE = 3.0
 
 
 class Proposals(NamedTuple):
@@ -24,7 +31,7 @@ class Proposals(NamedTuple):
     equations: list[Sum]
     #: The feature beam's survivors.
     pieces: list[Sum]
-    features: Any
+    features: SearchResult
     #: Whether a short law explains the table, as against a sum of terms that approximates it.
     lawlike: bool
     timed_out: bool
@@ -70,19 +77,22 @@ class Searches(NamedTuple):
     def run(self, rows: Rows, loss: Loss) -> Proposals:
         """Search `rows`, which have no gaps."""
         p, units = self.parameters, self.units
+        rows = rows.take(self._sample(len(rows.y), p.max_search_rows))
         X, y, guesses = rows.X, rows.y, self.guesses
         if units is not None:
             X, y, guesses = units.convert(X), units.convert_target(y), list(map(units.converted, guesses))
         with Progress(self.names, self.target_name) as progress:
+            features = self._features(X, y, loss)
             found = search_equations(
                 X,
                 y,
                 rows.weights,
                 limits=self.limits,
+                pieces=features.expressions,
                 guesses=guesses,
                 intercept=None if p.fit_intercept == "auto" else bool(p.fit_intercept),
                 effort=p.effort,
-                max_time=p.max_time,
+                max_time=p.max_time and max(p.max_time - features.elapsed, p.max_time / 10),
                 seed=self.seed,
                 threads=self.threads,
                 progress=lambda best: progress(self._restored(best)),
@@ -91,7 +101,24 @@ class Searches(NamedTuple):
         equations = [self._restored(one.expression) for one in ranked]
         if p.fit_intercept is True:
             equations = list(map(with_intercept, equations))
-        return Proposals(equations, [], None, found.lawlike, found.timed_out)
+        pieces = [one if units is None else units.restore(one, target=False) for one in features.expressions]
+        return Proposals(equations, pieces, features, found.lawlike, found.timed_out)
+
+    def _sample(self, count: int, most: int | None) -> np.ndarray | None:
+        return (
+            None if most is None else sample(count, check_count("max_search_rows", most, least=10), self.seed)
+        )
+
+    def _features(self, X: np.ndarray, y: np.ndarray, loss: Loss) -> SearchResult:
+        settings = FeatureSettings.of(
+            self.parameters,
+            problem_type="regression" if loss == "squares" else "classification",
+            max_search_rows=self.parameters.max_search_rows or FEATURE_ROWS,
+        )
+        if loss == "squares":  # one gross error would decide every correlation
+            low, high = np.sort(y)[[len(y) // 50, -1 - len(y) // 50]]
+            y = np.clip(y, low - FENCE * (high - low), high + FENCE * (high - low)) if low < high else y
+        return search_features(X, y, self.names, self.limits, settings, seed=self.seed, threads=self.threads)
 
     def _restored(self, equation: Sum) -> Sum:
         return equation if self.units is None else self.units.restore(equation)

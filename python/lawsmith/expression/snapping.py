@@ -118,7 +118,9 @@ def _nearest(estimate: float, error: float, role: Role) -> tuple[float, float]:
 def _exact_values(exponents: bool) -> tuple[list[float], list[float]]:
     """The positive exact values, ascending, each with the odds that a constant of a law takes it."""
     if exponents:
-        priors = {p / q: 0.25 / q / math.sqrt(p) for q in (4, 3, 2, 1) for p in range(1, 8 * q + 1)}
+        # Laws have 3/4 and 5/3, and halves of any size, but 21/4 is more likely a coincidence.
+        priors = {p / q: 1 / p ** (q - 1) / q**0.5 for q in (4, 3) for p in range(1, 8 * q)}
+        priors |= {p / q: 0.25 / q / math.sqrt(p) for q in (2, 1) for p in range(1, 12 * q + 1)}
     else:
         priors = {}
         for p, q in product(range(1, 33), repeat=2):

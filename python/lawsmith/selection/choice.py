@@ -16,6 +16,8 @@ from lawsmith.selection.terms import shape, varying
 # The share of the error rate that the search's favourite gets. The n-th of the others gets 1/(n*(n + 1))
 # of the remainder, so the shares sum to one whichever candidates the data lead us to test.
 FAVOURITE_SHARE = 0.8
+# Nats for each place on the shortlist, so that rounding does not decide between spellings of one formula.
+TIE = 0.01
 
 
 class Candidate(NamedTuple):
@@ -56,7 +58,9 @@ def choose(
     assessed = [assess(expression, split, screen) for expression in distinct.values()]
     nothing = assess(empty, split, screen)
     queue: list[tuple[float, int, Candidate, Screened | None]] = [
-        (one.length, rank, one, None) for rank, one in enumerate(assessed) if one.length < nothing.length
+        (one.length + TIE * rank, rank, one, None)
+        for rank, one in enumerate(assessed)
+        if one.length < nothing.length
     ]
     heapq.heapify(queue)
     candidates = sorted((one for one in assessed if one.length < math.inf), key=lambda one: one.length)
@@ -70,7 +74,7 @@ def choose(
         if screened.expression is not candidate.proposed:
             candidate = assess(screened.expression, split, screen)
         if varying(screened.expression) and candidate.length < nothing.length:
-            heapq.heappush(queue, (candidate.length, rank, candidate, screened))
+            heapq.heappush(queue, (candidate.length + TIE * rank, rank, candidate, screened))
     return Choice(nothing, first, candidates)
 
 

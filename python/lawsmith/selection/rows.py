@@ -45,3 +45,10 @@ class Rows(NamedTuple):
         if self.clusters is None:
             return scores
         return np.column_stack([np.bincount(self.clusters, column) for column in scores.T])
+
+
+def sample(count: int, most: int, seed: int) -> np.ndarray | None:
+    """The ascending positions of `most` rows drawn from `count`; None if there are no more than that."""
+    if count <= most:
+        return None
+    return np.sort(np.random.default_rng(seed).choice(count, most, replace=False, shuffle=False))
