@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from lawsmith._runtime import seed_from, thread_count
 from lawsmith.estimators.parameters import Parameters
 from lawsmith.expression.parse import parse
