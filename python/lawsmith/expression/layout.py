@@ -158,7 +158,7 @@ class _Layout:
 
     def place_exact(self, exact: Exact, bar: _Bar) -> None:
         ratio, pi_power, _ = exact
-        if _is_decimal(exact):
+        if _is_decimal(exact) and ratio != 1:
             bar.above.append(self.number(float(ratio)))
             return
         for side, part in zip(bar, ratio.as_integer_ratio(), strict=True):
