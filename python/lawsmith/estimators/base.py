@@ -25,7 +25,7 @@ from lawsmith.expression.digits import LEAST_DIGITS, needed_digits
 from lawsmith.expression.latex import to_latex
 from lawsmith.expression.text import to_text
 from lawsmith.expression.tree import Sum
-from lawsmith.output.mixin import Output
+from lawsmith.output.mixin import Saveable
 from lawsmith.search.result import SearchResult
 from lawsmith.selection.rows import Loss
 from lawsmith.selection.terms import bare, values, varying
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 PROBE_ROWS = 256
 
 
-class BeamFeatBase(Output, Parameters, BaseEstimator):
+class BeamFeatBase(Saveable, Parameters, BaseEstimator):
     """A subclass's `fit` calls `_take_in` and then `_discover`, which sets `discoveries_`.
 
     To add a parameter, declare it in a subclass decorated as `Parameters` is.

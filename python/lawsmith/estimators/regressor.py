@@ -16,13 +16,14 @@ from lawsmith.estimators.parameters import check_between
 from lawsmith.expression.latex import latex_name, to_latex
 from lawsmith.expression.text import text_name
 from lawsmith.expression.tree import Sum
+from lawsmith.output.mixin import Output
 from lawsmith.selection.terms import bare, intercept, size, varying
 
 if TYPE_CHECKING:
     from sympy import Expr
 
 
-class BeamFeatRegressor(RegressorMixin, TransformerMixin, BeamFeatBase):
+class BeamFeatRegressor(Output, RegressorMixin, TransformerMixin, BeamFeatBase):
     """Find a short equation for a numeric target, and test it on rows that the search did not see.
 
     `lawsmith.estimators.parameters.Parameters` describes the parameters.

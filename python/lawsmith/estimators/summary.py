@@ -28,6 +28,9 @@ _CLUSTERS = {
     "serial": " Neighbouring rows resemble each other, so the tests allowed for serial correlation.",
 }
 
+#: A table's header and rows.
+Cells = tuple[list[str], list[list[str]]]
+
 
 class ConstantRow(NamedTuple):
     """One constant of the equation."""
@@ -77,16 +80,21 @@ class Summary:
     rivals: tuple[str, ...]
     notes: tuple[str, ...]
 
-    def __repr__(self) -> str:
-        held_out = "leave-one-out" if self.design.searched_whole else "held-out"
+    @property
+    def error(self) -> str:
+        """A sentence on how well the equation predicts."""
         error = f"R² {share(self.r2)} and RMSE {self.rmse:.3g} on {self.design.rows:,} rows"
-        if not math.isnan(self.held_out_r2):
-            error += f"; {held_out} R² {share(self.held_out_r2)} and RMSE {self.held_out_rmse:.3g}"
+        if math.isnan(self.held_out_r2):
+            return f"{error}."
+        held_out = "leave-one-out" if self.design.searched_whole else "held-out"
+        return f"{error}; {held_out} R² {share(self.held_out_r2)} and RMSE {self.held_out_rmse:.3g}."
+
+    def __repr__(self) -> str:
         parts = [
             self.equation,
-            constants_table(self.constants, self.level),
-            terms_table(self.terms),
-            "\n".join(fill(line, WIDTH) for line in (f"{error}.", self.noise, self.guarantee, *self.notes)),
+            table(*constant_cells(self.constants, self.level)),
+            table(*term_cells(self.terms)),
+            "\n".join(fill(line, WIDTH) for line in (self.error, self.noise, self.guarantee, *self.notes)),
             rivals_note(self.rivals),
         ]
         return "\n\n".join(filter(None, parts))
@@ -94,7 +102,8 @@ class Summary:
 
 def share(r2: float) -> str:
     """R² with enough decimals to show how far it is from one."""
-    return f"{r2:.{min(max(3, 1 - math.floor(math.log10(max(1 - r2, 1e-12)))), 8) if r2 == r2 else 0}f}"
+    decimals = 1 - math.floor(math.log10(1 - r2)) if 0.99 < r2 < 1 - 1e-9 else 3
+    return f"{r2:.{decimals}f}"
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -104,7 +113,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(lines) if rows else ""
 
 
-def constants_table(constants: Sequence[ConstantRow], level: float) -> str:
+def constant_cells(constants: Sequence[ConstantRow], level: float) -> Cells:
     """The constants, each estimate to the precision of its standard error."""
     rows = []
     for one in constants:
@@ -114,25 +123,20 @@ def constants_table(constants: Sequence[ConstantRow], level: float) -> str:
         estimate, error = f"{one.estimate:.{digits}g}", f"{one.standard_error:.2g}"
         rows.append([one.name, one.text, estimate, error, interval, one.unit or ""])
     unit = "unit" if any(one.unit for one in constants) else ""
-    return table(["constant", "value", "estimate", "std. error", f"{100 * level:g}% interval", unit], rows)
+    return ["constant", "value", "estimate", "std. error", f"{100 * level:g}% interval", unit], rows
 
 
-def terms_table(terms: Sequence[TermRow]) -> str:
+def term_cells(terms: Sequence[TermRow]) -> Cells:
     """The terms that were tested, with their q-values."""
     tested = [one for one in terms if not math.isnan(one.q_value)]
-    return table(
-        ["term", "q-value"],
-        [[one.formula, f"{one.q_value:.2g}" if one.q_value > 1e-99 else "<1e-99"] for one in tested],
-    )
+    rows = [[one.formula, f"{one.q_value:.2g}" if one.q_value > 1e-99 else "<1e-99"] for one in tested]
+    return ["term", "q-value"], rows
 
 
 def rivals_note(rivals: Sequence[str]) -> str:
     """The equations that the data cannot tell from the chosen one."""
-    return (
-        "\n  ".join(["These fit about equally well, and the data cannot rule them out:", *rivals])
-        if rivals
-        else ""
-    )
+    heading = "These fit about equally well, and the data cannot rule them out:"
+    return "\n  ".join([heading, *rivals]) if rivals else ""
 
 
 def constant_rows(
