@@ -101,6 +101,11 @@ def test_dates(read, day):
     assert read(f"day,y\n{day},1\n")["day"].tolist() == [pd.Timestamp("2024-01-31")]
 
 
+def test_an_accent_is_the_same_however_it_is_composed(read):
+    frame = read("cafe\u0301,y\nZo\xeb,1\nZoe\u0308,2\n")
+    assert frame["caf\xe9"].tolist() == ["Zo\xeb"] * 2
+
+
 def test_numbers_as_names_of_columns(read):
     assert list(read("850,852,fat\n1.5,2.5,3\n2.5,3.5,4\n")) == ["850", "852", "fat"]
 

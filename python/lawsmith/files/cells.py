@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 # These mean "no value" anywhere. The longer list holds only among numbers: None, - and Na can be real labels.
 _MISSING_LABELS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
@@ -26,6 +29,7 @@ _NUMERIC = (
     rf"[(<>≤≥~ ]*{_SIGN}?{_CURRENCY}?-? ?[.,]?[0-9](?:[0-9.,]|{_GROUPING})*(?:[eEdD]{_SIGN}?[0-9]+)?"
     rf"(?:{_SUFFIX})?[)*]?"
 )
+_SHOWS_POINT = re.compile(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))")
 _OTHER_MARK = {".": ",", ",": "."}
 _DAY_MONTH_YEAR = r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{2}|[0-9]{4})(?: .*)?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
@@ -66,7 +70,7 @@ def typed(rows: pd.DataFrame, labels: Collection[str], decimal: str | None, deli
 
 def _plain_numbers(cells: pd.Series) -> dict[str, pd.Series] | None:
     """The quick way, for a column of bare numbers whose first rows prove that it uses a decimal point."""
-    if not _matches(cells.iloc[:100], r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))").any():
+    if not any(map(_SHOWS_POINT.fullmatch, islice(cells, 100))):
         return None
     try:
         return {".": _floats(cells)}
@@ -150,10 +154,10 @@ def _dates(values: pd.Series) -> pd.Series:
 
 
 def _labels(cells: pd.Series) -> pd.Series:
-    labels = cells[~cells.isin(_MISSING_LABELS)]
+    labels = cells[~cells.isin(_MISSING_LABELS)].str.strip("\0")
     if len(labels) and _matches(labels, "(?i)true|false").all():
         labels = labels.str.capitalize()
-    return labels.astype(object)
+    return labels.astype(object).map(partial(unicodedata.normalize, "NFC"))
 
 
 def _spelled_alike(labels: pd.Series) -> pd.Series:
@@ -171,7 +175,7 @@ def _spelled_alike(labels: pd.Series) -> pd.Series:
 
 
 def _floats(cells: pd.Series) -> pd.Series:
-    return cells.astype("float64[pyarrow]").astype(float)
+    return pd.Series(np.asarray(pa.array(cells.array).cast(pa.float64())), cells.index)
 
 
 def _matches(cells: pd.Series, pattern: str) -> np.ndarray:

@@ -8,7 +8,10 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import python_calamine
 
 TEXT = "string[pyarrow]"
@@ -103,7 +106,12 @@ def _delimiter(lines: list[str]) -> str:
 
 def _trimmed(cells: pd.DataFrame) -> pd.DataFrame:
     """Without padding in cells, and without empty rows and columns."""
-    cells = pd.DataFrame({i: cells[i].fillna("").str.strip() for i in cells})
-    cells.index += 1
-    filled = (cells != "").astype(bool)
-    return cells.loc[filled.any(axis=1), filled.any(axis=0)]
+    columns = {
+        i: pc.utf8_trim_whitespace(pa.array(column.array).fill_null("")) for i, column in cells.items()
+    }
+    filled = {i: np.asarray(pc.binary_length(column)) > 0 for i, column in columns.items()}
+    rows = np.flatnonzero(np.any(list(filled.values()), axis=0))
+    kept = {
+        i: pd.arrays.ArrowStringArray(column.take(rows)) for i, column in columns.items() if filled[i].any()
+    }
+    return pd.DataFrame(kept, index=rows + 1, copy=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -11,6 +12,8 @@ import pandas as pd
 from lawsmith.files.cells import is_missing, looks_numeric
 from lawsmith.files.grid import SAMPLE_ROWS, TEXT
 
+# A wide table shows its header in fewer rows, since a title cannot be taken for one of them.
+SAMPLE_CELLS, WIDE_SAMPLE_ROWS = 20_000, 50
 _SUMMARY = r"(?i)(grand |sub)?(totals?|sum|mean|average):?"
 
 
@@ -18,9 +21,9 @@ def named_rows(grid: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
     """The rows of data, still as text, under the names of their columns; and where each column is."""
     if grid.empty:
         raise ValueError("it is empty.")
-    top = _header_position(grid.iloc[:SAMPLE_ROWS])
+    top = _header_position(grid.iloc[: min(SAMPLE_ROWS, WIDE_SAMPLE_ROWS + SAMPLE_CELLS // grid.shape[1])])
     header, rows = grid.iloc[top], grid.iloc[top + 1 :]
-    names = [" ".join(name.split()) for name in header]
+    names = [unicodedata.normalize("NFC", " ".join(name.split())) for name in header]
     names[0] = names[0].removeprefix("# ")
     if _starts_with_units(rows.iloc[:SAMPLE_ROWS]):
         units = [re.sub(r"(?i)^[\[(](.*)[\])]$|^(?:-|n/?a|nan)$", r"\1", cell) for cell in rows.iloc[0]]
@@ -40,7 +43,7 @@ def named_rows(grid: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
 def _header_position(sample: pd.DataFrame) -> int:
     """The top of the run of full rows that ends just above the first row of numbers."""
     stacked = pd.Series(sample.to_numpy().ravel(), dtype=sample.dtypes.iloc[0])
-    filled = (sample != "").to_numpy(bool)
+    filled = (stacked != "").to_numpy(bool).reshape(sample.shape)
     numeric, missing = (test(stacked).reshape(sample.shape) for test in (looks_numeric, is_missing))
     usual = np.median(filled.sum(axis=1))
     full = (filled.sum(axis=1) > usual / 2) & (filled.sum(axis=1) >= min(usual, 2))
@@ -65,12 +68,11 @@ def _header_position(sample: pd.DataFrame) -> int:
 
 def _starts_with_units(rows: pd.DataFrame) -> bool:
     """Whether the first row, as in `s, [m], -`, has words and no number above the columns of numbers."""
-    if len(rows) < 2:
+    if len(rows) < 2 or looks_numeric(first := rows.iloc[0].astype(TEXT)).any():
         return False
-    first = rows.iloc[0].astype(TEXT)
     measured = np.array([looks_numeric(cells.iloc[1:]).any() for _, cells in rows.items()])
     labels = [first.iloc[i] in set(rows.iloc[1:, i]) - {""} for i in np.flatnonzero(~measured)]
-    return not any(labels) and bool((first[measured] != "").any()) and not looks_numeric(first).any()
+    return not any(labels) and bool((first[measured] != "").any())
 
 
 def _without_remarks(rows: pd.DataFrame, header: pd.Series) -> pd.DataFrame:
@@ -78,19 +80,29 @@ def _without_remarks(rows: pd.DataFrame, header: pd.Series) -> pd.DataFrame:
     if rows.empty:
         return rows
     first = rows.iloc[:, 0]
-    remark = (rows == header).all(axis=1).to_numpy(bool)
+    remark = _reading(rows, header.tolist())
     if (header != "").sum() > 1:
-        alone = (rows.iloc[:, 1:] == "").all(axis=1).to_numpy(bool)
+        alone = _reading(rows.iloc[:, 1:], [""] * (len(header) - 1))
         words = ~looks_numeric(first) & ~is_missing(first)
         comment = first.str.startswith("#").to_numpy(bool) & (alone | (words.mean() < 0.5))
         remark = remark | words & (comment | np.logical_and.accumulate(alone[::-1])[::-1])
-    rows = rows[~remark]
+    rows = rows[~remark] if remark.any() else rows
     for _, cells in rows.items():
         if len(rows) and re.fullmatch(_SUMMARY, last := cells.iloc[-1]) and (cells == last).sum() == 1:
             raise ValueError(
                 f"row {rows.index[-1]} is labelled {last!r}, so it is no measurement. Delete it."
             )
     return rows
+
+
+def _reading(rows: pd.DataFrame, texts: list[str]) -> np.ndarray:
+    """Which rows hold exactly these texts. Usually the first column already rules them all out."""
+    same = np.ones(len(rows), dtype=bool)
+    for (_, cells), text in zip(rows.items(), texts, strict=True):
+        same &= (cells == text).to_numpy(bool)
+        if not same.any():
+            break
+    return same
 
 
 def _needs_no_name(cells: pd.Series, position: int) -> bool:

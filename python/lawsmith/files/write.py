@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,7 +14,7 @@ from lawsmith.files.read import PARQUET, TableFile
 # What a spreadsheet would run. A signed number, or a sign alone, is harmless.
 _FORMULA = r"\s*[=+@-]"
 _HARMLESS = r"[-+][0-9.,' ]*(?:[eE][-+]?[0-9]+)?%?"
-_DECIMAL_COMMA = r"-?(?:0,[0-9]+|[0-9.]+,(?:[0-9]{1,2}|[0-9]{4,}))"
+_DECIMAL_COMMA = re.compile(r"-?(0,[0-9]+|[0-9.]+,([0-9]{1,2}|[0-9]{4,}))")
 
 
 def with_columns(file: TableFile, columns: Mapping[str, np.ndarray], suffix: str | None) -> bytes:
@@ -28,11 +29,10 @@ def with_columns(file: TableFile, columns: Mapping[str, np.ndarray], suffix: str
         table[name] = values
     if suffix in PARQUET:
         return table.to_parquet(index=False)
-    written = [cells.head(1000) for _, cells in file.cells.items() if cells.dtype == TEXT]
-    commas = any(cells.str.fullmatch(_DECIMAL_COMMA).any() for cells in written)
-    for name, cells in table.items():
-        if not pd.api.types.is_numeric_dtype(cells):
-            table[name] = _inert(cells)
+    commas = any(_DECIMAL_COMMA.fullmatch(str(cell)) for cell in file.cells.head(100).to_numpy().flat)
+    table = pd.DataFrame(
+        {name: c if pd.api.types.is_numeric_dtype(c) else _inert(c) for name, c in table.items()}
+    )
     delimiter = {".tsv": "\t", ".csv": ";" if file.delimiter == ";" else ","}.get(suffix, file.delimiter)
     return table.to_csv(
         sep="," if delimiter == " " else delimiter,
@@ -45,5 +45,8 @@ def with_columns(file: TableFile, columns: Mapping[str, np.ndarray], suffix: str
 
 def _inert(cells: pd.Series) -> pd.Series:
     """Text that a spreadsheet shows as text: an apostrophe goes before what it would take for a formula."""
-    text = cells.astype(TEXT).fillna("").str.replace("\r\n?", "\n", regex=True)
+    text = cells.astype(TEXT)
+    if not text.str.contains(f"^{_FORMULA}|\r").any():
+        return text
+    text = text.fillna("").str.replace("\r\n?", "\n", regex=True)
     return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_HARMLESS), "'" + text)
