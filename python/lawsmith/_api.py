@@ -1,6 +1,8 @@
 """The names that `lawsmith` offers."""
 
 from lawsmith.estimators.regressor import BeamFeatRegressor
+from lawsmith.estimators.stability import StabilityReport, stability_report
+from lawsmith.estimators.transformer import BeamFeatTransformer
 from lawsmith.exceptions import (
     DegenerateFitWarning,
     ExtrapolationWarning,
@@ -20,22 +22,40 @@ from lawsmith.search.scorers import (
     SpearmanScorer,
     make_scorer,
 )
+from lawsmith.selection.outside import EquationScreen, screen_equation
+from lawsmith.selection.selectors import (
+    KnockoffSelector,
+    PermutationSelector,
+    SelectionResult,
+    Selector,
+    make_selector,
+)
 
 __all__ = [
     "BeamFeatRegressor",
+    "BeamFeatTransformer",
     "BeamSearch",
     "CorrelationScorer",
     "DegenerateFitWarning",
+    "EquationScreen",
     "ExtrapolationWarning",
     "GradientBoostingScorer",
+    "KnockoffSelector",
     "MutualInformationScorer",
     "NoDiscoveriesError",
     "NoDiscoveriesWarning",
     "OutlierWarning",
+    "PermutationSelector",
     "Scorer",
     "SearchResult",
+    "SelectionResult",
+    "Selector",
     "SpearmanScorer",
+    "StabilityReport",
     "TimeLimitWarning",
     "load",
     "make_scorer",
+    "make_selector",
+    "screen_equation",
+    "stability_report",
 ]

@@ -56,3 +56,6 @@ def doe_sample(space: object, sampler: str, size: int, count: int, seed: int) ->
 def doe_posterior(
     space: object, gram: object, seeds: list[list[int]], largest: int, threads: int
 ) -> tuple[np.ndarray, np.ndarray]: ...
+def count_exceedances(
+    features: np.ndarray, targets: np.ndarray, shuffles: int, seed: int, threads: int
+) -> list[int]: ...

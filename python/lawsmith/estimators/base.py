@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from lawsmith.estimators.discovery import Discovery, discover, group_labels
+from lawsmith.estimators.discovery import Discovery, discover
 from lawsmith.estimators.parameters import Parameters
 from lawsmith.estimators.searches import Searches
 from lawsmith.exceptions import (
@@ -30,6 +30,7 @@ from lawsmith.search.result import SearchResult
 from lawsmith.selection.rows import Loss
 from lawsmith.selection.terms import bare, values, varying
 from lawsmith.table.encoding import Encoding
+from lawsmith.table.groups import group_labels
 from lawsmith.table.intake import Intake, take_in
 
 if TYPE_CHECKING:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import logit
 
 from lawsmith.estimators.screening import decide
@@ -23,7 +22,6 @@ from lawsmith.selection.rows import Loss, Rows, sample
 from lawsmith.selection.screen import Verdict
 from lawsmith.selection.split import Split, split
 from lawsmith.selection.terms import bare, constant, intercept, shape, size, varying
-from lawsmith.table.frames import as_series
 from lawsmith.table.gaps import Searchable, complete_rows, searchable
 from lawsmith.table.intake import Intake
 from lawsmith.table.units import Units
@@ -81,24 +79,6 @@ class Discovery:
     def passed(self) -> bool:
         """Whether the equation in use has terms, and they passed the screen."""
         return self.active == self.chosen and any(verdict.kept for verdict in self.verdicts)
-
-
-def group_labels(groups: Any, table: Intake, given_rows: int) -> np.ndarray:
-    """The user's `groups` as labels 0, 1, ... for the rows of `table`."""
-    if np.shape(groups) != (given_rows,):
-        raise ValueError(
-            f"groups has shape {np.shape(groups)}; it needs a label for each of {given_rows} rows."
-        )
-    kept = slice(None) if table.rows is None else table.rows
-    labels, distinct = pd.factorize(as_series(groups).to_numpy()[kept])
-    if (labels < 0).any():
-        row = np.arange(given_rows)[kept][labels.argmin()]
-        raise ValueError(
-            f"groups has no label in row {row}. Give that row a label, if need be one of its own."
-        )
-    if len(distinct) < 2:
-        raise ValueError("groups has only one label, which leaves nothing independent to test on. Omit it.")
-    return labels
 
 
 def discover(

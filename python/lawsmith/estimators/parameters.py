@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 from lawsmith._runtime import RandomState
+from lawsmith.search.limits import check_between
 from lawsmith.selection.correction import CORRECTIONS
 
 # A thousand times the default search takes minutes; more is a slip of the finger.
@@ -101,10 +101,3 @@ class Parameters:
         for name in ("selection_holdout", "parsimony_alpha", "parsimony_holdout"):
             if getattr(self, name) is not None:
                 check_between(name, getattr(self, name), 1)
-
-
-def check_between(name: str, value: object, limit: float) -> None:
-    """Refuse anything but a number strictly between zero and `limit`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < limit:
-        bound = f" and below {limit}" if math.isfinite(limit) else ""
-        raise ValueError(f"{name} must be a number above 0{bound}, not {value!r}.")

@@ -12,11 +12,11 @@ from sklearn.base import RegressorMixin, TransformerMixin
 from lawsmith.estimators import summary as account
 from lawsmith.estimators.base import BeamFeatBase, outlier_note
 from lawsmith.estimators.extrapolation import watched_values
-from lawsmith.estimators.parameters import check_between
 from lawsmith.expression.latex import latex_name, to_latex
 from lawsmith.expression.text import text_name
 from lawsmith.expression.tree import Sum
 from lawsmith.output.mixin import Output
+from lawsmith.search.limits import check_between
 from lawsmith.selection.terms import bare, intercept, size, varying
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import qr
@@ -15,6 +16,7 @@ from lawsmith.selection.choice import Choice, assess, choose
 from lawsmith.selection.evidence import Trial
 from lawsmith.selection.rows import Loss
 from lawsmith.selection.screen import Screen, Screened
+from lawsmith.selection.selectors import PermutationSelector, make_selector
 from lawsmith.selection.split import Split
 from lawsmith.selection.terms import bare, constant, intercept, values, varying
 
@@ -33,6 +35,7 @@ def decide(searches: Searches, proposals: Proposals, empty: Sum, parts: Split, l
         searches.allows,
         p.parsimony_alpha,
         p.parsimony_tol,
+        _selector(searches, loss),
     )
     choice = choose(proposals.equations, empty, parts, screen, test=p.selector is not None)
     if p.parsimony is None:
@@ -47,6 +50,20 @@ def decide(searches: Searches, proposals: Proposals, empty: Sum, parts: Split, l
     if p.on_no_discoveries == "fallback" and not varying(choice.chosen.proposed) and choice.candidates:
         return choice._replace(chosen=choice.candidates[0], screened=None)
     return choice
+
+
+def _selector(searches: Searches, loss: Loss) -> Callable[[np.ndarray, np.ndarray], np.ndarray] | None:
+    """The user's further test of the terms, if there is one."""
+    p = searches.parameters
+    if p.selector is None or p.selector == "auto":
+        return None
+    kind = "regression" if loss == "squares" else "classification"
+    selector = make_selector(
+        p.selector, target_fdr=p.target_fdr, problem_type=kind, random_state=searches.seed
+    )
+    if selector is not p.selector and isinstance(selector, PermutationSelector):
+        selector.correction, selector.n_jobs = p.selection_correction, searches.threads
+    return lambda terms, y: selector.select(terms, y).selected
 
 
 def _with(choice: Choice, screened: Screened, empty: Sum, parts: Split, screen: Screen) -> Choice:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import NamedTuple
 
 from lawsmith import _core
@@ -60,6 +61,13 @@ def check_count(name: str, value: object, least: int = 1, most: int = 2**31) -> 
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
     return int(value)
+
+
+def check_between(name: str, value: object, limit: float) -> None:
+    """Refuse anything but a number strictly between zero and `limit`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < limit:
+        bound = f" and below {limit}" if math.isfinite(limit) else ""
+        raise ValueError(f"{name} must be a number above 0{bound}, not {value!r}.")
 
 
 def _names(parameter: str, names: Iterable[str] | None) -> tuple[str, ...] | None:

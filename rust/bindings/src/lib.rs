@@ -8,6 +8,7 @@ mod equations;
 mod expression;
 mod features;
 mod limits;
+mod permutation;
 mod runtime;
 
 use pyo3::prelude::*;
@@ -20,5 +21,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     expression::register(module)?;
     features::register(module)?;
     limits::register(module)?;
+    permutation::register(module)?;
     Ok(())
 }

@@ -10,6 +10,7 @@ pub mod fit;
 pub mod kernels;
 pub mod limits;
 pub mod linalg;
+pub mod permutation;
 pub mod table;
 pub mod work;
 
