@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -13,10 +14,12 @@ from lawsmith import _core
 from lawsmith.doe.gram import Gram
 from lawsmith.doe.heredity import Space, check_count
 
-# Two more effects than a third of the runs: the largest plausible model, overfitted.
+# Effects beyond a third of the runs, so that the largest plausible model is still overfitted.
 SPARE_EFFECTS = 3
 # Beyond this size a raster shows no more, and its submodels are too many to search.
 LARGEST_DEFAULT = 20
+# At most this share of a whole space counts as good.
+GOOD_SHARE = 1 / 3
 # k-means takes time with the clusters, and a plot cannot show more.
 MAX_CLUSTERS = 50
 
@@ -76,6 +79,9 @@ def simulate(space: Space, gram: Gram, settings: Settings, names: Sequence[str],
 def _kept(fits: np.ndarray, skipn: Any, wanted: int) -> int:
     """How many of the models, the best first, count as good."""
     if isinstance(skipn, str) and skipn == "auto":
+        # Most of a space that was listed whole is poor, and its elbow would only cut off the very worst.
+        if len(fits) < wanted:
+            fits = -np.log1p(-fits[: math.ceil(GOOD_SHARE * len(fits))])
         line = np.linspace(fits[0], fits[-1], len(fits))
         return int(np.argmax(fits - line) or len(fits) - 1) + 1
     if isinstance(skipn, Integral):

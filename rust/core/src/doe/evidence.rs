@@ -13,6 +13,8 @@ use std::f64::consts::PI;
 
 use super::Gram;
 use super::subset::Subset;
+use crate::kernels::dispatch;
+use crate::kernels::elementary::exp_of;
 
 /// The root mean square of an effect on the lowest rung, in standard errors. Experiments are sized so
 /// that the least effect of interest is three or four.
@@ -27,8 +29,8 @@ const OWN_DECAY: f64 = 0.7;
 const UNRELATED: f64 = 0.2;
 /// The trapezoid rule over the logarithm of the error variance: nodes, and their spacing in standard
 /// deviations. It is within a few percent of the integral.
-const NODES: usize = 6;
-const SPACING: f64 = 1.4;
+const NODES: usize = 8;
+const SPACING: f64 = 1.2;
 
 type AtNodes = [f64; NODES];
 
@@ -106,9 +108,13 @@ fn prior_density(estimates: &[Estimate], nodes: &AtNodes) -> (f64, AtNodes) {
         log_scale -= 0.5 * estimate.columns * (spread.ln() + 1.0);
         let mut mixture = [0.0; NODES];
         for ((&rung, chance), shared) in rungs.iter().zip(chances(OWN_DECAY)).zip(&mut shared) {
-            for (i, density) in estimate.density(rung, spread, nodes).into_iter().enumerate() {
-                shared[i] *= density;
-                mixture[i] += chance * density;
+            let densities = dispatch(
+                #[inline(always)]
+                || estimate.density(rung, spread, nodes),
+            );
+            for i in 0..NODES {
+                shared[i] *= densities[i];
+                mixture[i] += chance * densities[i];
             }
         }
         unrelated = from_fn(|i| unrelated[i] * mixture[i]);
@@ -118,21 +124,24 @@ fn prior_density(estimates: &[Estimate], nodes: &AtNodes) -> (f64, AtNodes) {
 
 impl Estimate {
     /// The moment prior blurred by the estimate's error, over the typical height of a normal of `spread`.
-    #[inline]
+    #[inline(always)]
     fn density(&self, rung: f64, spread: f64, nodes: &AtNodes) -> AtNodes {
         let (d, precision) = (self.columns, (rung + self.inflation).recip());
         let height = 0.5 * d * ((spread * precision).ln() + 1.0);
         let variance = self.inflation * precision;
         let normalizer = (d * (d + 2.0) * (d + 4.0)).recip();
-        nodes.map(|node| {
-            let distance = self.square * node * precision;
+        let mut densities = [0.0; NODES];
+        for i in 0..NODES {
+            let distance = self.square * nodes[i] * precision;
             // The third moment of the squared size under the normal's posterior, from its cumulants.
             let mean = distance * rung * precision;
             let first = mean + d * variance;
             let second = 2.0 * variance * (2.0 * mean + d * variance);
             let third = 8.0 * variance * variance * (3.0 * mean + d * variance);
-            (first * (first * first + 3.0 * second) + third) * normalizer * (height - 0.5 * distance).exp()
-        })
+            let moment = first * (first * first + 3.0 * second) + third;
+            densities[i] = moment * normalizer * exp_of(height - 0.5 * distance);
+        }
+        densities
     }
 }
 

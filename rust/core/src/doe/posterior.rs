@@ -9,17 +9,17 @@ use super::{Gram, Heredity, Space};
 use crate::Result;
 use crate::work::{self, Stop};
 
-/// Effect sparsity: every size from none to a third of the runs is equally likely, and each
-/// further effect halves the probability.
-const RUNS_PER_EFFECT: usize = 3;
+/// Effect sparsity: every size from none to a third of the runs (or of the candidates, if fewer) is
+/// equally likely, and each further effect halves the probability.
+const SPARSITY: usize = 3;
 const DENSE_DECAY: f64 = 0.5;
-/// Models kept of each size. In a 12-run design, effect probabilities are then within 0.02 of exact.
-const WIDE: usize = 400;
-/// Models kept of a size that holds no probability to speak of, in case a larger size does.
+/// The most models that are kept of each size: nearly all of the posterior in a design of 12 runs.
+const WIDE: usize = 384;
+/// The fewest that are weighed and grown.
 const NARROW: usize = 24;
 /// Multiplications allowed for each size. It narrows the beam where effects are many or models large.
 const WORK: usize = 40_000_000;
-/// A size whose best model is this many nats behind the best so far gets the narrow beam.
+/// Weighing ends where the models are this many nats behind the best so far.
 const NEGLIGIBLE: f64 = 7.0;
 /// The search ends at a size whose best model is this many nats behind.
 const HOPELESS: f64 = 40.0;
@@ -47,7 +47,7 @@ struct Prior<'a> {
 impl<'a> Prior<'a> {
     fn new(space: &'a Space, gram: &Gram) -> Self {
         let mains = space.parents.iter().filter(|parents| parents.is_empty()).count();
-        Self { space, mains, sparse: gram.freedom.div_ceil(RUNS_PER_EFFECT) }
+        Self { space, mains, sparse: gram.freedom.min(space.effects()).div_ceil(SPARSITY) }
     }
 
     /// How many of `effects` have parents and are allowed beside those `present`.
@@ -74,8 +74,8 @@ impl<'a> Prior<'a> {
 }
 
 /// The log weight of each model: minus infinity if it is aliased or saturated.
-fn weigh(space: &Space, gram: &Gram, models: &[Vec<usize>], stop: &Stop) -> Result<Vec<f64>> {
-    let prior = Prior::new(space, gram);
+fn weigh(prior: &Prior, gram: &Gram, models: &[Vec<usize>], stop: &Stop) -> Result<Vec<f64>> {
+    let space = prior.space;
     let batches = work::map(models.chunks(BATCH), |batch| {
         stop.check()?;
         let mut evidence = Evidence::new(gram);
@@ -96,41 +96,43 @@ pub fn search(
     stop: &Stop,
 ) -> Result<Vec<Weighed>> {
     let prior = Prior::new(space, gram);
-    let mut best = 0.0;
-    let mut found = vec![Weighed { effects: Vec::new(), log_weight: best }];
-    let mut beam = vec![Vec::new()];
+    let mut found = vec![Weighed { effects: Vec::new(), log_weight: 0.0 }];
+    let (mut beam, mut best) = (vec![Vec::new()], 0.0_f64);
     for size in 1..=largest.min(space.effects()) {
-        let width = (WORK / (space.effects() * size * size)).clamp(NARROW, WIDE);
-        beam = grow(&prior, gram, &beam, width, stop)?;
-        let mut weights = weigh(space, gram, &beam[..beam.len().min(NARROW)], stop)?;
-        let leader = weights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        if leader < best - NEGLIGIBLE {
-            beam.truncate(NARROW);
-        }
-        for seed in seeds.iter().filter(|seed| seed.len() == size) {
-            if !beam.contains(seed) {
-                beam.push(seed.clone());
+        beam = grow(&prior, gram, &beam, stop)?;
+        let missed: Vec<_> = seeds.iter().filter(|s| s.len() == size && !beam.contains(s)).cloned().collect();
+        let seeded = missed.len();
+        beam.splice(..0, missed);
+
+        // Weighing is slow, so it goes down the beam in doubling steps for as long as the models matter.
+        let mut weights: Vec<f64> = Vec::new();
+        while weights.len() < beam.len() {
+            let step = &beam[weights.len()..beam.len().min((seeded + NARROW).max(2 * weights.len()))];
+            let latest = weigh(&prior, gram, step, stop)?;
+            best = best.max(highest(&latest));
+            weights.extend(&latest);
+            if highest(&latest) < best - NEGLIGIBLE {
+                break;
             }
         }
-        weights.extend(weigh(space, gram, &beam[weights.len()..], stop)?);
-        best = weights.iter().copied().fold(best, f64::max);
-        let weighed = beam.iter().zip(weights).filter(|(_, log_weight)| log_weight.is_finite());
-        found.extend(weighed.map(|(model, log_weight)| Weighed { effects: model.clone(), log_weight }));
-        if leader < best - HOPELESS && seeds.iter().all(|seed| seed.len() <= size) {
+        let weighed = beam.iter().zip(&weights).filter(|(_, log_weight)| log_weight.is_finite());
+        found.extend(weighed.map(|(model, &log_weight)| Weighed { effects: model.clone(), log_weight }));
+        if highest(&weights) < best - HOPELESS && seeds.iter().all(|seed| seed.len() <= size) {
             break;
         }
+        // Large effects hide each other until all are in, so even improbable models of a sparse size are grown.
+        let wanted = if size < prior.sparse { WIDE } else { weights.len().min(WIDE / 4) };
+        beam.truncate(seeded + wanted.min(WORK / (space.effects() * size * size)).max(NARROW));
     }
     Ok(found)
 }
 
-/// The `width` most promising models with one effect more than a model of the beam, the best first.
-fn grow(
-    prior: &Prior,
-    gram: &Gram,
-    beam: &[Vec<usize>],
-    width: usize,
-    stop: &Stop,
-) -> Result<Vec<Vec<usize>>> {
+fn highest(weights: &[f64]) -> f64 {
+    weights.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+}
+
+/// The most promising models with one effect more than a model of the beam, the best first.
+fn grow(prior: &Prior, gram: &Gram, beam: &[Vec<usize>], stop: &Stop) -> Result<Vec<Vec<usize>>> {
     let space = prior.space;
     let batches = work::map(beam.chunks(BATCH).zip((0..).step_by(BATCH)), |(batch, first)| {
         stop.check()?;
@@ -168,9 +170,9 @@ fn grow(
     let order = |a: &(f32, usize, usize), b: &(f32, usize, usize)| {
         b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2)))
     };
-    if children.len() > width {
-        children.select_nth_unstable_by(width, order);
-        children.truncate(width);
+    if children.len() > WIDE {
+        children.select_nth_unstable_by(WIDE, order);
+        children.truncate(WIDE);
     }
     children.sort_unstable_by(order);
     let join = |&(_, index, effect): &(f32, usize, usize)| {
@@ -213,12 +215,11 @@ mod tests {
         let models = [vec![vec![]], list(1), list(2), list(3), list(4)].concat();
         for seed in 0..5 {
             let data = Data::random(14, 36, &[(0, 1.2), (9, 1.0)], seed);
-            let exact = weigh(&space, &data.gram(), &models, &stop).unwrap();
+            let exact = weigh(&Prior::new(&space, &data.gram()), &data.gram(), &models, &stop).unwrap();
             let found = search(&space, &data.gram(), &[], 4, &stop).unwrap();
             let found: Vec<f64> = found.iter().map(|model| model.log_weight).collect();
-            let best = |weights: &[f64]| weights.iter().copied().fold(0.0, f64::max);
             let mass = |weights: &[f64]| weights.iter().map(|weight| weight.exp()).sum::<f64>();
-            assert_eq!(best(&found), best(&exact));
+            assert_eq!(highest(&found), highest(&exact));
             assert!((0.95..1.000_001).contains(&(mass(&found) / mass(&exact))));
         }
     }

@@ -20,7 +20,7 @@ const WARMING: f64 = 1.012_905_949_799_6;
 /// Even the worst proposal is accepted this often, so that no chain stays in one valley.
 const LEAST_ACCEPTANCE: f64 = 0.01;
 /// Replacements tried for each effect dropped. They share one factorization.
-const REPLACEMENTS: usize = 8;
+const REPLACEMENTS: usize = 12;
 /// Drops for each model wanted, after which a chain gives up: the rest of the space is out of reach.
 const PATIENCE: usize = 50;
 
@@ -153,16 +153,23 @@ impl<'a> Chain<'a> {
         for _ in 0..PATIENCE * (quota + PATIENCE) {
             stop.check()?;
             self.open_a_place(&mut base, &mut present);
-            if !self.replace(&base, &present) {
-                continue;
-            }
-            let key = self.space.key(&self.model);
-            if self.duplicates || (!known.contains(&key) && own.insert(key)) {
-                self.temperature *= COOLING / WARMING;
-                raster.record(&self.model, &mut self.subset, self.gram);
-                keys.push(key);
-                if keys.len() == quota {
-                    break;
+            let base_key = self.space.key(&base);
+            for _ in 0..REPLACEMENTS {
+                let effect = self.space.draw(&present, &mut self.random);
+                if !self.accepts(effect) {
+                    continue;
+                }
+                self.model.clone_from(&base);
+                self.model.push(effect);
+                let key = base_key ^ self.space.key(&[effect]);
+                if self.duplicates || (!known.contains(&key) && own.insert(key)) {
+                    self.temperature *= COOLING / WARMING;
+                    raster.record(&self.model, &mut self.subset, self.gram);
+                    self.subset.truncate(base.len());
+                    keys.push(key);
+                    if keys.len() == quota {
+                        return Ok((keys, raster));
+                    }
                 }
             }
         }
@@ -188,23 +195,20 @@ impl<'a> Chain<'a> {
         self.subset.set(base);
     }
 
-    /// Proposes effects for the open place, and says whether one was accepted.
-    fn replace(&mut self, base: &[usize], present: &[bool]) -> bool {
-        for _ in 0..REPLACEMENTS {
-            let effect = self.space.draw(present, &mut self.random);
-            let proposed = unexplained(self.subset.peek(effect), self.gram);
-            let chance: f64 = self.random.random();
-            let loss = (proposed - self.unexplained) / self.temperature;
-            self.temperature = (self.temperature * WARMING).clamp(f64::EPSILON, 1.0 / f64::EPSILON);
-            // The middle test is a cheap bound on the last.
-            if chance < LEAST_ACCEPTANCE || (chance * (1.0 + loss) < 1.0 && chance < (-loss).exp()) {
-                self.model.clear();
-                self.model.extend(base.iter().chain([&effect]));
-                self.unexplained = proposed;
-                return true;
-            }
+    /// Whether the chain moves to the model with `effect` in the open place.
+    #[inline]
+    fn accepts(&mut self, effect: usize) -> bool {
+        let proposed = unexplained(self.subset.peek(effect), self.gram);
+        let chance: f64 = self.random.random();
+        let loss = (proposed - self.unexplained) / self.temperature;
+        self.temperature = (self.temperature * WARMING).clamp(f64::EPSILON, 1.0 / f64::EPSILON);
+        // Only a near thing needs the exponential: 1 - x <= exp(-x) <= 1 / (1 + x).
+        let accepted = chance < LEAST_ACCEPTANCE.max(1.0 - loss)
+            || (chance * (1.0 + loss) < 1.0 && chance < (-loss).exp());
+        if accepted {
+            self.unexplained = proposed;
         }
-        false
+        accepted
     }
 }
 

@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 
 use super::Space;
-use crate::Result;
 use crate::work::Stop;
+use crate::{Result, kernels};
 
-/// Entries of the raster read, for each that it holds, before the search settles for what it has.
-/// The most frequent branches come first, and a raster with a clear pattern needs a tenth of this.
-const READINGS: usize = 300;
+/// Sets of rows that are intersected before the search settles for what it has. The most frequent
+/// branches come first, and models of up to ten effects need a small part of this.
+const INTERSECTIONS: usize = 200_000;
+/// Only so many of the most frequent effects are considered, which bounds the memory.
+const CONSIDERED: usize = 1024;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Submodel {
@@ -18,7 +20,7 @@ pub struct Submodel {
 
 /// The `top` most frequent submodels of each of the `sizes`, by branch and bound.
 ///
-/// `raster` holds models of `width` effects end to end, each in rising order.
+/// `raster` holds models of `width` effects end to end.
 pub fn most_frequent(
     space: &Space,
     raster: &[u16],
@@ -27,99 +29,94 @@ pub fn most_frequent(
     top: usize,
     stop: &Stop,
 ) -> Result<Vec<Submodel>> {
+    let mut counts = vec![0; space.effects()];
+    for &effect in raster {
+        counts[usize::from(effect)] += 1;
+    }
+    let mut effects: Vec<usize> = (0..counts.len()).collect();
+    effects.sort_by_key(|&effect| Reverse(counts[effect]));
+    effects.truncate(CONSIDERED);
+
+    let words = (raster.len() / width).div_ceil(64);
+    let mut rows_of = vec![Vec::new(); space.effects()];
+    for &effect in &effects {
+        rows_of[effect] = vec![0; words];
+    }
+    for (row, model) in raster.chunks(width).enumerate() {
+        for &effect in model {
+            if let Some(word) = rows_of[usize::from(effect)].get_mut(row / 64) {
+                *word |= 1 << (row % 64);
+            }
+        }
+    }
     let mut bars = vec![usize::MAX; sizes.iter().max().map_or(0, |largest| largest + 1)];
     for &size in sizes {
         bars[size] = 0;
     }
-    let mut search = Search {
-        space,
-        raster,
-        top,
-        best: vec![Vec::new(); bars.len()],
-        bars,
-        model: Vec::new(),
-        present: space.flags(&[]),
-        budget: READINGS * raster.len().max(1 << 14),
-        stop,
-    };
-    let rows: Vec<Tail> =
-        (0..raster.len()).step_by(width).map(|at| (at as u32, (at + width) as u32)).collect();
-    search.extend(&rows)?;
+    let (best, present) = (vec![Vec::new(); bars.len()], space.flags(&[]));
+    let mut search = Search { space, rows_of, top, best, bars, model: Vec::new(), present, spent: 0, stop };
+    search.extend(&vec![u64::MAX; words], &effects)?;
     Ok(search.best.concat())
 }
 
-/// Where the effects of a row that follow the current submodel start and end in the raster.
-type Tail = (u32, u32);
+fn count_shared(a: &[u64], b: &[u64]) -> usize {
+    kernels::dispatch(
+        #[inline(always)]
+        || {
+            let mut count = 0;
+            for word in 0..a.len().min(b.len()) {
+                count += (a[word] & b[word]).count_ones() as usize;
+            }
+            count
+        },
+    )
+}
 
 struct Search<'a> {
     space: &'a Space,
-    raster: &'a [u16],
+    /// For each effect, a bit for each row of the raster.
+    rows_of: Vec<Vec<u64>>,
     top: usize,
     /// By size: the most frequent submodels so far, and the count that another must exceed to join them.
     best: Vec<Vec<Submodel>>,
     bars: Vec<usize>,
     model: Vec<usize>,
     present: Vec<bool>,
-    budget: usize,
+    spent: usize,
     stop: &'a Stop,
 }
 
 impl Search<'_> {
-    /// Visits the extensions of the current submodel, given the rows that contain it.
-    fn extend(&mut self, rows: &[Tail]) -> Result<()> {
+    /// Visits the extensions of the current submodel by `effects`, given the rows that contain it.
+    fn extend(&mut self, rows: &[u64], effects: &[usize]) -> Result<()> {
         self.stop.check()?;
-        let mut counts = vec![0; self.space.effects()];
-        for &(start, end) in rows {
-            for &effect in &self.raster[start as usize..end as usize] {
-                counts[usize::from(effect)] += 1;
-            }
-        }
-        self.budget = self.budget.saturating_sub(counts.len() + counts.iter().sum::<usize>());
-        let lowest_bar = self.bars.iter().skip(self.model.len() + 1).min().copied().unwrap_or(usize::MAX);
-        let mut frequent: Vec<usize> = (0..counts.len()).filter(|&e| counts[e] > lowest_bar).collect();
-        frequent.sort_by_key(|&effect| Reverse(counts[effect]));
+        self.spent += effects.len();
+        let size = self.model.len() + 1;
+        let lowest_bar = self.bars.iter().skip(size).min().copied().unwrap_or(usize::MAX);
+        let mut frequent: Vec<_> =
+            effects.iter().map(|&e| (e, count_shared(rows, &self.rows_of[e]))).collect();
+        frequent.retain(|&(_, count)| count > lowest_bar);
+        frequent.sort_by_key(|&(_, count)| Reverse(count));
 
         let mut branches = frequent.clone();
-        branches.retain(|&effect| self.space.allows(effect, &self.present));
-        for &effect in &branches {
-            self.offer(effect, counts[effect]);
+        branches.retain(|&(effect, _)| self.space.allows(effect, &self.present));
+        for &(effect, count) in &branches {
+            self.offer(effect, count);
         }
-        // Adding j later effects leaves no more rows than the j-th most frequent of them has.
-        let promising = |search: &Self, effect: usize| {
-            let later = frequent.iter().filter(|&&other| other > effect);
-            let mut bounds = later.zip(search.bars.iter().skip(search.model.len() + 2));
-            search.budget > 0 && bounds.any(|(&other, &bar)| counts[other].min(counts[effect]) > bar)
-        };
-        branches.retain(|&effect| promising(self, effect));
-        for (&effect, rows) in branches.iter().zip(self.deal(rows, &branches, &counts)) {
-            if promising(self, effect) {
+        for (effect, count) in branches {
+            let later = || frequent.iter().filter(|&&(other, _)| other > effect);
+            // Adding j later effects leaves no more rows than the j-th most frequent of them has.
+            let mut bounds = later().zip(&self.bars[size + 1..]);
+            if self.spent < INTERSECTIONS && bounds.any(|(&(_, other), &bar)| other.min(count) > bar) {
+                let shared: Vec<u64> = rows.iter().zip(&self.rows_of[effect]).map(|(a, b)| a & b).collect();
                 self.model.push(effect);
                 self.present[effect] = true;
-                self.extend(&rows)?;
+                self.extend(&shared, &later().map(|&(other, _)| other).collect::<Vec<_>>())?;
                 self.present[effect] = false;
                 self.model.pop();
             }
         }
         Ok(())
-    }
-
-    /// For each branch, the rows that contain its effect.
-    fn deal(&self, rows: &[Tail], branches: &[usize], counts: &[usize]) -> Vec<Vec<Tail>> {
-        let mut hands: Vec<Vec<Tail>> = branches.iter().map(|&e| Vec::with_capacity(counts[e])).collect();
-        let Some(&last) = branches.iter().max() else { return hands };
-        let mut hand_of = vec![usize::MAX; last + 1];
-        for (hand, &effect) in branches.iter().enumerate() {
-            hand_of[effect] = hand;
-        }
-        for &(start, end) in rows {
-            for at in start..end {
-                let Some(&hand) = hand_of.get(usize::from(self.raster[at as usize])) else { break };
-                if let Some(hand) = hands.get_mut(hand) {
-                    hand.push((at + 1, end));
-                }
-            }
-        }
-        hands
     }
 
     fn offer(&mut self, effect: usize, count: usize) {

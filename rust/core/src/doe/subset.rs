@@ -89,15 +89,18 @@ impl<'a> Subset<'a> {
         let width = self.gram.response.len();
         let cross = &self.gram.cross[column * width..][..width];
         let (mut length, mut product) = (1.0, self.gram.response[column]);
-        let mut rows = self.inverse.as_slice();
-        for (i, (&member, response)) in self.columns.iter().zip(&self.response).enumerate() {
-            self.gathered[i] = cross[member];
-            let row;
-            (row, rows) = rows.split_at(i + 1);
-            let along: f64 = row.iter().zip(&self.gathered).map(|(a, b)| a * b).sum();
-            self.projection[i] = along;
+        let rank = self.columns.len();
+        let (gathered, projection) = (&mut self.gathered[..rank], &mut self.projection[..rank]);
+        for i in 0..rank {
+            gathered[i] = cross[self.columns[i]];
+            let row = &self.inverse[i * (i + 1) / 2..][..=i];
+            let mut along = 0.0;
+            for j in 0..row.len() {
+                along += row[j] * gathered[j];
+            }
+            projection[i] = along;
             length -= along * along;
-            product -= along * response;
+            product -= along * self.response[i];
         }
         (length, product)
     }
@@ -132,7 +135,7 @@ impl<'a> Subset<'a> {
         self.fits.push(fit);
     }
 
-    fn truncate(&mut self, size: usize) {
+    pub fn truncate(&mut self, size: usize) {
         let rank = self.fits[size].rank;
         self.effects.truncate(size);
         self.fits.truncate(size + 1);
