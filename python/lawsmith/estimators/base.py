@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 
 # Rounding errors vary smoothly, so this many points of the training ranges show the worst of them.
 PROBE_ROWS = 256
+# Squares of the data and of their errors must fit in a float.
+MAX_MAGNITUDE = 1e100
 
 
 class BeamFeatBase(Saveable, Parameters, BaseEstimator):
@@ -66,6 +68,7 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
         """Check the parameters, and return the table and each of its rows' group."""
         self._check_parameters()
         table = take_in(X, y, sample_weight, classify=classify)
+        _check_magnitudes(table)
         return table, None if groups is None else group_labels(groups, table, len(y))
 
     def _discover(
@@ -242,6 +245,16 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
             for column, p_value in evidence.columns.items()
         ]
         return report if self.input_test else None
+
+
+def _check_magnitudes(table: Intake) -> None:
+    sizes = np.append(np.abs(table.encoding.ranges).max(axis=1), max(-table.y.min(), table.y.max()))
+    for index in np.flatnonzero((sizes > MAX_MAGNITUDE) | ((sizes > 0) & (sizes < 1 / MAX_MAGNITUDE))):
+        name = [*table.encoding.names, table.target_name][index]
+        raise ValueError(
+            f"Column {name!r} reaches {sizes[index]:.3g} in size, and the limits are {1 / MAX_MAGNITUDE:g} "
+            f"and {MAX_MAGNITUDE:g}. Express it in other units."
+        )
 
 
 def outlier_note(rows: np.ndarray) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +65,11 @@ class Searches(NamedTuple):
             max_inputs=p.max_inputs,
             units=units,
         )
-        written = [p.guesses] if isinstance(p.guesses, str) else p.guesses or ()
+        written = [p.guesses] if isinstance(p.guesses, str) else () if p.guesses is None else p.guesses
+        if not isinstance(written, Iterable):
+            raise ValueError(
+                f"guesses must be a list of equations, such as ['a*x/(b + x)'], not {written!r}."
+            )
         guesses = [parse(guess, names) for guess in written]
         seed, threads = seed_from(p.random_state), thread_count(p.n_jobs)
         return cls(p, names, table.target_name, units, limits, guesses, seed, threads)

@@ -47,10 +47,11 @@ def roles(expression: Sum) -> list[Role]:
 
 def inverse_root(information: np.ndarray) -> np.ndarray:
     """A matrix `L` with `L @ L.T` the inverse. A direction that the data leave open gets a vast variance."""
-    scales = np.sqrt(np.diag(information))
-    scales = np.where(scales > 0, scales, 1.0)
-    sizes, directions = np.linalg.eigh(np.nan_to_num(information / scales / scales[:, None]))
-    return directions / np.sqrt(np.maximum(sizes, 1e-15)) / scales[:, None]
+    scales = np.sqrt(information.diagonal())
+    shrink = 1 / np.where(scales > 0, scales, 1.0)
+    finite = np.where(np.isfinite(information), information, 0.0)
+    sizes, directions = np.linalg.eigh(finite * shrink * shrink[:, None])
+    return directions / np.sqrt(np.maximum(sizes, 1e-15)) * shrink[:, None]
 
 
 def snap(

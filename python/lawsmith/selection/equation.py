@@ -14,7 +14,7 @@ from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.snapping import roles, snap
 from lawsmith.expression.tree import Call, Constant, Factor, Sum
 from lawsmith.selection.dependence import in_long_blocks
-from lawsmith.selection.refit import Refit, refit
+from lawsmith.selection.refit import Refit, mean_model, refit
 from lawsmith.selection.rows import Loss, Rows
 from lawsmith.selection.terms import alone, varying
 from lawsmith.selection.uncertainty import Errors, Estimate, Scatter, errors, scatter, with_quantiles
@@ -114,7 +114,10 @@ def finish(
     def measured(fitted: Refit, exact: tuple[int, ...] = ()) -> Errors:
         return errors(_part(fitted, picked), sample, [*exact, *_exponents(fitted.expression, sample.X)])
 
-    fitted = refit(expression, rows, rules.loss, rules.threads)
+    if varying(expression) or rules.loss != "squares":
+        fitted = refit(expression, rows, rules.loss, rules.threads)
+    else:
+        fitted = mean_model(expression, rows)
     found = measured(fitted)
     revised = _revised(fitted.expression, found, len(rows.y), share, rules)
     if revised is not fitted.expression:

@@ -15,6 +15,8 @@ from lawsmith.selection.terms import constant, frozen, intercept, values, varyin
 
 # The weights exp(-cost) of all the parts that a search could add, in either sign, sum to about exp(2).
 SURCHARGE = 2.0
+# A t-test among this many groups cannot pay for a search.
+FEW_GROUPS = 8
 
 
 class Evidence(NamedTuple):
@@ -51,7 +53,7 @@ class Trial(NamedTuple):
             return 1.0
         spent = self.searched * max(len(body.free_constants()) - 1, 0)
         none = np.zeros((len(design), 1))
-        p = p_values(rows._replace(X=design), np.zeros(1, dtype=int), none, self.loss, spent)
+        p = p_values(self._design(design, rows), np.zeros(1, dtype=int), none, self.loss, spent)
         return self._charged(p[0], body, constant(1.0), rows)
 
     def of_terms(self, expression: Sum, rows: Rows) -> list[Evidence]:
@@ -73,7 +75,7 @@ class Trial(NamedTuple):
         spent = self.searched * sum(
             len(one.free_constants()) - one.terms[0].coefficient.free for one in singles
         )
-        p = p_values(rows._replace(X=design), np.array(tested), rivals, self.loss, spent).tolist()
+        p = p_values(self._design(design, rows), np.array(tested), rivals, self.loss, spent).tolist()
         evidence = [
             Evidence(term, self._charged(p[i], singles[i], constant(1.0), rows), {})
             for i, term in enumerate(terms)
@@ -81,6 +83,17 @@ class Trial(NamedTuple):
         for (i, column), rest, value in zip(pairs, held, p[len(terms) :], strict=True):
             evidence[i].columns[column] = self._charged(value, singles[i], rest, rows)
         return evidence
+
+    def _design(self, matrix: np.ndarray, rows: Rows) -> Rows:
+        """The rows with `matrix` as their columns.
+
+        Groups that are too few to split are too few to compare, so each gets an intercept of its own and
+        the evidence comes from within them.
+        """
+        if rows.clusters is None or rows.serial or not self.searched or rows.n_clusters > FEW_GROUPS:
+            return rows._replace(X=matrix)
+        members = rows.clusters[:, None] == np.arange(int((matrix[:, -1] == 1).all()), rows.n_clusters)
+        return rows._replace(X=np.column_stack([matrix, members]), clusters=None)
 
     def _charged(self, p: float, whole: Sum, rest: Sum, rows: Rows) -> float:
         if not self.searched or p == 0:

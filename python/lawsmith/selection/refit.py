@@ -11,6 +11,7 @@ from lawsmith.expression.numeric import Fit, Noise, cost, evaluate, fit, fit_noi
 from lawsmith.expression.tree import Sum
 from lawsmith.selection.memory import foretold
 from lawsmith.selection.rows import Loss, Rows
+from lawsmith.selection.terms import constant
 
 # Residuals below this share of the response are rounding: among such fits, only the cost decides.
 EXACT = 1e-11
@@ -41,6 +42,19 @@ def refit(expression: Sum, rows: Rows, loss: Loss, threads: int = 1) -> Refit:
         weights = noise.weights
     fitted = fit(expression, rows.X, rows.y, weights, loss, threads)
     return Refit(fitted, evaluate(fitted.expression, rows.X, threads), weights, noise)
+
+
+def mean_model(expression: Sum, rows: Rows) -> Refit:
+    """The least-squares fit of an equation without terms, beside which no response is a gross error."""
+    if expression.terms:
+        expression = constant(np.average(rows.y, weights=rows.weights) if np.ptp(rows.y) else rows.y[0])
+    values = evaluate(expression, rows.X)
+    weights = np.ones(len(values)) if rows.weights is None else rows.weights
+    total = float(np.sum(weights * (rows.y - values) ** 2))
+    information = np.full((len(expression.terms),) * 2, weights.sum())
+    return Refit(
+        Fit(expression, total, information), values, weights, Noise(1.0, 0.0, weights, np.empty(0, np.intp))
+    )
 
 
 def description_length(fitted: Refit, rows: Rows) -> float:

@@ -43,6 +43,8 @@ def split(rows: Rows, holdout: float | None, retest: float | None, rng: np.rando
     aside = round((retest or 0) * held)
     aside = aside if least <= aside <= held - least else 0
     searched = ~_members(rows, order[:held])
+    if not MIN_ROWS <= np.count_nonzero(searched) <= size - MIN_ROWS:  # one group is most of the table
+        return Split(rows, rows, rows)
     if rows.serial:  # the ends of a block carry no evidence: see `whiten`
         searched |= _ends(rows)
     return Split(
