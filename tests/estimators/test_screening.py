@@ -12,7 +12,7 @@ CALIBRATION = runpy.run_path(str(Path(__file__).parents[2] / "benches" / "calibr
 RNG = np.random.default_rng(1)
 X = RNG.uniform(1, 5, (300, 4))
 NOISE = RNG.standard_normal(300)
-Y = X[:, 0] * X[:, 1] + 0.7 * X[:, 2] + 0.1 * NOISE
+Y = X[:, 0] * X[:, 1] + 2.3 * X[:, 2] + 0.1 * NOISE
 CASES = [(heading, name) for heading, trials in CALIBRATION["RATES"].items() for name in trials]
 
 
@@ -105,7 +105,7 @@ def test_the_law_survives_each_way_of_testing(options, controlled):
 def test_without_parsimony_every_feature_that_passes_is_kept():
     model = BeamFeatRegressor(parsimony=None).fit(X, Y)
     assert len(model.formulas()) > 3
-    assert model.formulas()[0] == "x0*x1"
+    assert {"x0*x1", "x2"} < set(model.formulas())
     assert model.score(X, Y) > 0.999
 
 
