@@ -106,6 +106,10 @@ def test_an_accent_is_the_same_however_it_is_composed(read):
     assert frame["caf\xe9"].tolist() == ["Zo\xeb"] * 2
 
 
+def test_booleans_are_booleans_as_in_parquet(read):
+    np.testing.assert_equal(read("dry,y\nTRUE,1\nfalse,2\n,3\n")["dry"].tolist(), [True, False, np.nan])
+
+
 def test_numbers_as_names_of_columns(read):
     assert list(read("850,852,fat\n1.5,2.5,3\n2.5,3.5,4\n")) == ["850", "852", "fat"]
 

@@ -55,7 +55,7 @@ def _estimator(arguments: Namespace, table: Table, roles: Roles) -> Any:
         "random_state": arguments.seed,
         "n_jobs": arguments.jobs,
     }
-    labels = not pd.api.types.is_numeric_dtype(roles.y) or set(roles.y.dropna().unique()) == {0, 1}
+    labels = roles.y.dtype.kind in "Ob" or set(roles.y.dropna().unique()) == {0, 1}
     if arguments.task == "classification" or (labels and arguments.task is None):
         return lawsmith.BeamFeatClassifier(**options)
     return lawsmith.BeamFeatRegressor(target_unit=declared.get(str(roles.y.name)), **options)

@@ -30,6 +30,7 @@ _NUMERIC = (
     rf"(?:{_SUFFIX})?[)*]?"
 )
 _SHOWS_POINT = re.compile(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))")
+_TRUTH = "(?i)true|false"
 _OTHER_MARK = {".": ",", ",": "."}
 _DAY_MONTH_YEAR = r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{2}|[0-9]{4})(?: .*)?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
@@ -60,6 +61,8 @@ def typed(rows: pd.DataFrame, labels: Collection[str], decimal: str | None, deli
             columns[name] = _dates(values)
         elif _is_mostly(looks_numeric(values)) or (values.empty and not _matches(cells, "[-+]").all()):
             numbers[name] = _readings(values, decimal)
+        elif _matches(values, _TRUTH).all() and len(values):
+            columns[name] = (values.str.lower() == "true").astype(object)
         else:
             columns[name] = _spelled_alike(_labels(cells))
     shown = {mark for readings in numbers.values() if len(readings) == 1 for mark in readings}
@@ -155,7 +158,7 @@ def _dates(values: pd.Series) -> pd.Series:
 
 def _labels(cells: pd.Series) -> pd.Series:
     labels = cells[~cells.isin(_MISSING_LABELS)].str.strip("\0")
-    if len(labels) and _matches(labels, "(?i)true|false").all():
+    if len(labels) and _matches(labels, _TRUTH).all():
         labels = labels.str.capitalize()
     return labels.astype(object).map(partial(unicodedata.normalize, "NFC"))
 
