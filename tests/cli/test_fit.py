@@ -44,4 +44,9 @@ def test_a_text_target_is_classified(lawsmith, runs):
     assert lawsmith("fit", "runs.csv", "-t", "fate", *options)[0] == 0
     result = json.loads(lawsmith("predict", "fate.json", "runs.csv", "--json")[1])
     assert np.abs(result["P(broke)"] - chance).mean() < 0.1
+    Path("new.csv").write_text("id,speed\n1,4.9\n2,\n")
+    assert json.loads(lawsmith("predict", "fate.json", "new.csv", "--json")[1])["predicted"] == [
+        "broke",
+        None,
+    ]
     assert "Calibration" in Path("fate.html").read_text("utf-8")

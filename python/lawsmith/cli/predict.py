@@ -75,11 +75,17 @@ def _converted(values: pd.Series, given: str, wanted: str) -> pd.Series:
     return (values + old.zero) * (old.size / new.size) - new.zero
 
 
+def _classes(model: Any, X: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Rows with gaps stay empty: the model gives them its commonest class, which is no finding."""
+    unknown = np.isnan(model.decision_function(X).reshape(len(X), -1)).any(axis=1)
+    chances = np.where(unknown, np.nan, model.predict_proba(X).T)
+    labels = np.array([str(label).removesuffix(".0") for label in model.classes_], dtype=object)
+    predicted = np.where(unknown, np.array(None), labels[chances.argmax(axis=0)])
+    return {"predicted": predicted} | {f"P({label})": row for label, row in zip(labels, chances, strict=True)}
+
+
 def _predictions(model: Any, X: pd.DataFrame, level: float | None) -> dict[str, np.ndarray]:
-    added = {"predicted": model.predict(X)}
-    if hasattr(model, "predict_proba"):
-        chances = model.predict_proba(X)
-        added |= {f"P({label})": column for label, column in zip(model.classes_, chances.T, strict=True)}
+    added = _classes(model, X) if hasattr(model, "predict_proba") else {"predicted": model.predict(X)}
     if level is not None:
         if not hasattr(model, "predict_interval"):
             raise ValueError(f"A {type(model).__name__} has no prediction intervals. Leave out --interval.")

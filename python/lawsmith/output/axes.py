@@ -26,7 +26,7 @@ def panels(figure: Any, count: int) -> list[Axes]:
     across = 2 if count == 4 else min(count, 3)
     down = -(-count // across)
     figure.set_size_inches(PANEL[0] * across, PANEL[1] * down)
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine("constrained", wspace=0.06, hspace=0.06)
     return [figure.add_subplot(down, across, place + 1) for place in range(count)]
 
 

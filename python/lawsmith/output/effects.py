@@ -74,6 +74,8 @@ def _by_value(values: np.ndarray, encoding: Encoding, own: list[int], ax: Axes) 
     """The places along the axis, the encoded values there, and the place of each row."""
     values = values[:, 0]
     ax.set_xscale(scale := axes.scale(values))
+    if len(distinct := np.unique(values)) == 2:
+        ax.set_xticks(distinct)
     places = (np.geomspace if scale == "log" else np.linspace)(values.min(), values.max(), CURVE_POINTS)
     return places, places[:, None], values
 
