@@ -115,6 +115,22 @@ def exact_with_a_gross_error(rng: Rng) -> bool:
     return is_the_law(X, y)
 
 
+def blows_up(rng: Rng, law: Callable[..., np.ndarray], rows: int) -> bool:
+    X = rng.lognormal(size=(rows + 2000, 5))
+    signal = law(*X.T)
+    y = signal + 0.3 * signal.std() * rng.standard_normal(len(X))
+    errors = BeamFeatRegressor().fit(X[:rows], y[:rows]).predict(X[rows:]) - y[rows:]
+    return not np.mean(errors**2) < y[rows:].var()
+
+
+def saturating(a: np.ndarray, b: np.ndarray, c: np.ndarray, *_: np.ndarray) -> np.ndarray:
+    return np.minimum(a, 2) * np.log1p(b) + np.tanh(c)
+
+
+def kinked(a: np.ndarray, b: np.ndarray, c: np.ndarray, *_: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.maximum(a, b)) + (c > 1)
+
+
 TRIPLICATE = clustered(3, 0.0), clustered(3, 0.2)
 RATES: dict[str, dict[str, Trial]] = {
     "An unrelated target prints a term": {
@@ -147,6 +163,12 @@ RATES: dict[str, dict[str, Trial]] = {
         "consecutive clusters of 10": partial(reads_a_wrong_column, process=clustered(10, 0.3)),
         "autocorrelated at 0.9": partial(reads_a_wrong_column, process=autocorrelated),
         "random walks": partial(reads_a_wrong_column, process=random_walk),
+    },
+    "With lognormal columns, new rows are undefined or score below zero": {
+        "a law that saturates, 60 rows": partial(blows_up, law=saturating, rows=60),
+        "a law that saturates": partial(blows_up, law=saturating, rows=200),
+        "a law with a kink and a step": partial(blows_up, law=kinked, rows=200),
+        "`x0*x1`, 30 rows": partial(blows_up, law=lambda a, b, *_: a * b, rows=30),
     },
     "A straight line in one sorted column prints a term": {
         "8 rows, 10% noise": partial(finds_a_trend, rows=8, noise=0.1),

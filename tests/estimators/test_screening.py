@@ -21,7 +21,7 @@ CASES = [(heading, name) for heading, trials in CALIBRATION["RATES"].items() for
 def test_each_case_of_the_calibration_benchmark(heading, name, monkeypatch):
     brief = partial(BeamFeatRegressor, effort=0.1)
     monkeypatch.setitem(CALIBRATION["main"].__globals__, "BeamFeatRegressor", brief)
-    wanted = "unrelated" not in heading or "exactly" in heading
+    wanted = "exactly" in heading or "straight line" in heading
     trial = CALIBRATION["RATES"][heading][name]
     assert trial(next(CALIBRATION["generators"](name, 1))) == wanted
 

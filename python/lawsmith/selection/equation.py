@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.expression.numeric import evaluate
+from lawsmith.expression.numeric import evaluate, fit
 from lawsmith.expression.snapping import roles, snap
 from lawsmith.expression.tree import Call, Constant, Factor, Sum
 from lawsmith.selection.dependence import in_long_blocks
@@ -120,7 +120,7 @@ def finish(
         fitted = mean_model(expression, rows)
     found = measured(fitted)
     revised = _revised(fitted.expression, found, len(rows.y), share, rules)
-    if revised is not fitted.expression:
+    if revised is not fitted.expression and _fits_as_well(revised, fitted, rows, found.inflation, rules):
         fitted = refit(revised, rows, rules.loss, rules.threads)
         found = measured(fitted)
     inflation = 1.0 if sample.clusters is None else found.inflation
@@ -194,6 +194,14 @@ def _inner_first(expression: Sum) -> Iterator[Factor]:
             if isinstance(factor.base, Call):
                 yield from _inner_first(factor.base.argument)
             yield factor
+
+
+def _fits_as_well(revised: Sum, fitted: Refit, rows: Rows, inflation: float, rules: Finish) -> bool:
+    """Whether the loss bears out a revision. A standard error can mislead where constants trade off."""
+    count = len(rows.y)
+    variance = inflation * (1.0 if fitted.noise is None else max(fitted.fit.loss / count, 1.0))
+    loss = fit(revised, rows.X, rows.y, fitted.weights, rules.loss, rules.threads).loss
+    return loss - fitted.fit.loss <= math.log(count) * variance
 
 
 def _revised(expression: Sum, found: Errors, rows: int, share: float, rules: Finish) -> Sum:
