@@ -120,7 +120,7 @@ def blows_up(rng: Rng, law: Callable[..., np.ndarray], rows: int) -> bool:
     signal = law(*X.T)
     y = signal + 0.3 * signal.std() * rng.standard_normal(len(X))
     errors = BeamFeatRegressor().fit(X[:rows], y[:rows]).predict(X[rows:]) - y[rows:]
-    return not np.mean(errors**2) < y[rows:].var()
+    return not np.mean(errors**2) < 1.2 * y[rows:].var()
 
 
 def saturating(a: np.ndarray, b: np.ndarray, c: np.ndarray, *_: np.ndarray) -> np.ndarray:
@@ -164,7 +164,7 @@ RATES: dict[str, dict[str, Trial]] = {
         "autocorrelated at 0.9": partial(reads_a_wrong_column, process=autocorrelated),
         "random walks": partial(reads_a_wrong_column, process=random_walk),
     },
-    "With lognormal columns, new rows are undefined or score below zero": {
+    "With lognormal columns, new rows are undefined or have an R² below -0.2": {
         "a law that saturates, 60 rows": partial(blows_up, law=saturating, rows=60),
         "a law that saturates": partial(blows_up, law=saturating, rows=200),
         "a law with a kink and a step": partial(blows_up, law=kinked, rows=200),

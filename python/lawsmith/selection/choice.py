@@ -11,6 +11,7 @@ from lawsmith.expression.tree import Sum
 from lawsmith.selection.refit import Refit, description_length, refit
 from lawsmith.selection.screen import Screen, Screened
 from lawsmith.selection.split import Split
+from lawsmith.selection.tameness import MOST_NATS, wildness
 from lawsmith.selection.terms import shape, varying
 
 # The share of the error rate that the search's favourite gets. The n-th of the others gets 1/(n*(n + 1))
@@ -57,13 +58,20 @@ def choose(
         distinct.setdefault(shape(expression), expression)
     assessed = [assess(expression, split, screen) for expression in distinct.values()]
     nothing = assess(empty, split, screen)
+    candidates = sorted((one for one in assessed if one.length < math.inf), key=lambda one: one.length)
+
+    def place(one: Candidate, rank: int) -> float:
+        # Wildness is measured only where it could change the order.
+        contested = sum(abs(other.length - one.length) < MOST_NATS for other in candidates) > 1
+        watched = contested and screen.trial.loss == "squares"
+        return one.length + TIE * rank + (wildness(one.fitted.expression, split.rows) if watched else 0.0)
+
     queue: list[tuple[float, int, Candidate, Screened | None]] = [
-        (one.length + TIE * rank, rank, one, None)
+        (place(one, rank), rank, one, None)
         for rank, one in enumerate(assessed)
         if one.length < nothing.length
     ]
     heapq.heapify(queue)
-    candidates = sorted((one for one in assessed if one.length < math.inf), key=lambda one: one.length)
     first = None
     while queue:
         _, rank, candidate, screened = heapq.heappop(queue)
@@ -74,7 +82,7 @@ def choose(
         if screened.expression is not candidate.proposed:
             candidate = assess(screened.expression, split, screen)
         if varying(screened.expression) and candidate.length < nothing.length:
-            heapq.heappush(queue, (candidate.length + TIE * rank, rank, candidate, screened))
+            heapq.heappush(queue, (place(candidate, rank), rank, candidate, screened))
     return Choice(nothing, first, candidates)
 
 
