@@ -29,8 +29,8 @@ class EquationSearch(NamedTuple):
     timed_out: bool
     #: Whether the best equation is short or precise enough that a longer approximation is not worth trying.
     lawlike: bool
-    #: The work done.
-    expansions: int
+    #: The work done, in expansions of an equation of middling size.
+    work: float
 
 
 def search_equations(

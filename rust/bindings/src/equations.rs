@@ -35,7 +35,7 @@ fn search_equations(
     target: PyReadonlyArray1<f64>,
     weights: Option<PyReadonlyArray1<f64>>,
     options: Options,
-) -> PyResult<(Equations, Equations, bool, bool, usize)> {
+) -> PyResult<(Equations, Equations, bool, bool, f64)> {
     let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
     let observed =
         Observed { matrix: matrix.as_array(), target: target.as_slice()?, weights, loss: Loss::Squares };
@@ -65,7 +65,7 @@ fn search_equations(
             .map(|Found { expression, cost, length }| (Expression(expression), cost, length))
             .collect()
     });
-    Ok((front, ranked, outcome.timed_out, outcome.lawlike, outcome.expansions))
+    Ok((front, ranked, outcome.timed_out, outcome.lawlike, outcome.work))
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

@@ -10,6 +10,9 @@ const REPETITION: f64 = 4.0;
 /// A form is expanded again if its constants have since moved to a fit this much better, in nats a row.
 const NEW_BASIN: f64 = 0.1;
 
+/// No known law costs this many nats, and growing such an equation takes the time of many short ones.
+const LONGEST_PARENT: f64 = 130.0;
+
 struct Slot {
     entry: Entry,
     outline: u64,
@@ -68,7 +71,11 @@ impl Archive {
             let repeats = self.expansions.get(&slot.outline).copied().unwrap_or(0.0);
             slot.entry.cost + share * slot.entry.misfit + REPETITION * repeats
         };
-        let open = self.slots.iter().enumerate().filter(|(_, slot)| !slot.expanded);
+        let open = self
+            .slots
+            .iter()
+            .enumerate()
+            .filter(|(_, slot)| !slot.expanded && slot.entry.cost < LONGEST_PARENT);
         let (index, _) = open.map(|(index, slot)| (index, score(slot))).min_by(|a, b| a.1.total_cmp(&b.1))?;
         let slot = &mut self.slots[index];
         slot.expanded = true;

@@ -1,5 +1,6 @@
 //! The description length of a fitted equation: its parts, and the rows given the equation.
 
+use super::plausible;
 use super::problem::Problem;
 use crate::expr::{Sum, Term};
 use crate::fit::{Fitter, Noise, Patience, Sample};
@@ -7,10 +8,9 @@ use crate::kernels;
 
 /// Nats for each constant that has to carry a unit.
 const UNIT_BREACH: f64 = 0.7;
-/// Nats for an equation that is undefined or wild just outside the data.
-const WILD: f64 = 8.0;
-/// Wild means this many times the target's range beyond that range.
-const WILD_RANGES: f64 = 4.0;
+/// Precise data ask for more digits of each constant: this many nats for each nat of precision, up to a limit.
+const DIGITS: f64 = 0.3;
+const MOST_PRECISION: f64 = 7.0;
 /// An equation whose residuals are a smaller share of the target is exact.
 const EXACT: f64 = 1e-10;
 
@@ -72,7 +72,7 @@ pub fn floor(sample: &Sample) -> f64 {
 }
 
 pub fn patience(sample: &Sample, steps: usize) -> Patience {
-    Patience { steps, tolerance: 0.3 / sample.rows() as f64, floor: floor(sample) }
+    Patience { steps, tolerance: 0.5 / sample.rows() as f64, floor: floor(sample) }
 }
 
 /// The cost of an equation's parts, or `None` if the user's limits or the number of rows rule it out.
@@ -115,10 +115,12 @@ pub fn judge(problem: &Problem, mut expression: Sum, start: &Sample, fitter: &mu
     }
     let (expression, noise, misfit) = best?;
     let expression = problem.tidy(expression);
-    let wild = if is_tame(problem, &expression, fitter) { 0.0 } else { WILD };
-    let cost = admitted_cost(problem, &expression)? + wild;
+    let penalty = plausible::penalty(problem, &expression, &mut fitter.evaluator)?;
     let mean_square = kernels::total(&problem.all.target, &problem.all.root_weights, |y, w| (y * w).powi(2));
     let size = (mean_square / sample.rows() as f64).sqrt();
+    let precision = (size / noise.deviation(size)).max(1.0).ln().min(MOST_PRECISION);
+    let cost =
+        admitted_cost(problem, &expression)? + penalty + DIGITS * precision * expression.free_count() as f64;
     Some(Entry { expression, cost, misfit, noise, exact: noise.deviation(size) <= EXACT * size })
 }
 
@@ -134,14 +136,4 @@ fn likeliest_noise(sample: &Sample, fitted: &[f64]) -> (Noise, f64) {
 fn are_proportional(a: &[f64], b: &[f64]) -> bool {
     let ratio = kernels::sum(a) / kernels::sum(b);
     a.iter().zip(b).all(|(a, b)| (a - ratio * b).abs() <= 0.15 * a)
-}
-
-fn is_tame(problem: &Problem, expression: &Sum, fitter: &mut Fitter) -> bool {
-    // The target's extremes lead the rows.
-    let extremes = problem.all.target.iter().take(2);
-    let (low, high) =
-        extremes.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &y| (low.min(y), high.max(y)));
-    let margin = WILD_RANGES * (high - low) + 1e-9 * high.abs();
-    let values = fitter.evaluator.evaluate(expression, &problem.outside);
-    values.iter().all(|value| (low - margin..=high + margin).contains(value))
 }

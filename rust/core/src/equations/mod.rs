@@ -5,10 +5,13 @@
 //! chooses from the `archive` what to expand next.
 
 mod archive;
+mod budget;
 mod judge;
 mod library;
 mod moves;
+mod plausible;
 mod problem;
+mod reduce;
 mod refine;
 mod search;
 

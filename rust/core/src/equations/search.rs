@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 
 use super::archive::Archive;
+use super::budget::{self, Outlook, is_simple};
 use super::judge::{Entry, Weighted, judge};
 use super::library::Library;
 use super::moves::{self, Reach};
 use super::problem::Problem;
-use super::refine::{Bench, respell};
+use super::reduce::{Reduced, Reduction};
+use super::refine::{Bench, Candidate, respell};
 use crate::expr::{Constant, Sum, Term};
-use crate::fit::{Fitter, Observed};
+use crate::fit::{Fitter, Loss, Observed};
 use crate::limits::Limits;
 use crate::work::{self, Stop};
 use crate::{Error, Result};
@@ -20,11 +22,17 @@ use crate::{Error, Result};
 const LADDER: [f64; 4] = [f64::INFINITY, 30.0, 100.0, 12.0];
 /// Finalists of a near and of a far expansion.
 const NEAR_FINALISTS: usize = 3;
-const FAR_FINALISTS: usize = 10;
+const FAR_FINALISTS: usize = 8;
 /// Near expansions of the best equation, while they improve it.
 const NEAR_ROUNDS: usize = 4;
-/// An equation with round exponents and at most this many parts is hard to better once it fits.
-const SIMPLE_PARTS: usize = 3;
+/// Searches in fewer variables that one search may start, the effort of each, and the work that it counts for.
+const MOST_REDUCTIONS: usize = 3;
+const REDUCED_EFFORT: f64 = 0.35;
+const REDUCED_WORK: f64 = 10.0;
+/// Fewer rows cannot pay for anything that the near expansions miss.
+const FEWEST_ROWS: usize = 6;
+/// Rounds that look for fast waves.
+const WAVE_ROUNDS: usize = 3;
 /// The large dictionaries cover this many columns at most.
 const DEEP_COLUMNS: usize = 10;
 /// The best equation and its closest rivals, within this many nats.
@@ -63,7 +71,8 @@ pub struct Outcome {
     pub timed_out: bool,
     /// Whether the best equation is short or precise enough that a longer approximation is not worth trying.
     pub lawlike: bool,
-    pub expansions: usize,
+    /// The work done, in expansions of an equation of middling size.
+    pub work: f64,
 }
 
 struct Search<'a> {
@@ -76,14 +85,18 @@ struct Search<'a> {
     constant: Entry,
     /// The prefactors that sparse regression has tried.
     prefactors: FxHashSet<u64>,
-    expansions: usize,
-    /// The count of expansions, and the length, when the best equation last improved by a clear margin.
-    improved: (usize, f64),
+    /// The reductions that have been searched.
+    reductions: Vec<u64>,
+    outlook: Outlook,
+    work: f64,
+    /// The work, and the length, when the best equation last improved by a clear margin.
+    improved: (f64, f64),
 }
 
 enum Job {
     Expand(Entry, Reach),
     Regress(Entry, Term),
+    Reduce(Entry, Reduction),
 }
 
 /// Searches for the equation of the shortest description length.
@@ -104,10 +117,12 @@ pub fn search(observed: Observed, settings: &Settings, stop: &Stop) -> Result<Ou
         deadline,
         archive: Archive::new(problem.all.rows(), constant.clone()),
         library: Library::new(problem, &features),
-        improved: (0, constant.length()),
+        improved: (0.0, constant.length()),
+        outlook: Outlook::default(),
+        reductions: Vec::new(),
         constant,
         prefactors: FxHashSet::default(),
-        expansions: 0,
+        work: 0.0,
     };
     if !search.constant.exact && problem.width() > 0 {
         search.start(&features);
@@ -131,7 +146,7 @@ impl Search<'_> {
         entries.into_iter().for_each(|entry| self.archive.add(entry));
         let best = self.archive.best();
         if best.length() < self.improved.1 - 2.0 {
-            self.improved = (self.expansions, best.length());
+            self.improved = (self.work, best.length());
             (self.settings.progress)(self.problem.export(&best.expression));
         }
     }
@@ -143,9 +158,7 @@ impl Search<'_> {
         let guesses = self.settings.guesses.iter().filter_map(|guess| self.problem.import(guess));
         let guesses = work::map(guesses, |guess| moves::guess_starts(&bench, &guess, self.settings.seed));
         let guesses: Vec<Sum> = guesses.into_iter().flatten().collect();
-        starts.extend(
-            guesses.iter().map(|guess| super::refine::Candidate { expression: guess.clone(), literal: true }),
-        );
+        starts.extend(guesses.iter().map(|guess| Candidate { expression: guess.clone(), literal: true }));
         let mut entries = bench.refine(&starts, NEAR_FINALISTS + guesses.len());
         entries.extend(
             guesses
@@ -170,37 +183,80 @@ impl Search<'_> {
     }
 
     fn look_far(&mut self) {
-        let mut fast_wave_scans = 0;
-        while !self.must_stop() && !self.is_finished() {
-            self.keep_library_current();
-            let mut jobs = Vec::new();
-            for trusted in LADDER {
-                let Some(parent) = self.archive.take_next(trusted) else { break };
-                for prefactor in [Term::constant(Constant::ONE), moves::prefactor(&parent.expression)] {
-                    if self.prefactors.insert(Sum::from(prefactor.clone()).form()) {
-                        jobs.push(Job::Regress(parent.clone(), prefactor));
-                    }
-                }
-                // Residuals that are still large may hide a fast wave.
-                let scans_waves =
-                    jobs.iter().all(|job| matches!(job, Job::Regress(..))) && fast_wave_scans < 3;
-                fast_wave_scans += usize::from(scans_waves);
-                jobs.push(Job::Expand(parent, if scans_waves { Reach::Farthest } else { Reach::Far }));
-                if self.expansions + jobs.len() >= self.improved.0 + self.patience() {
-                    break;
-                }
+        let (effort, mut seen_length) = (self.settings.effort, f64::NAN);
+        for round in 0.. {
+            if seen_length != self.improved.1 {
+                self.outlook = Outlook::new(self.problem, self.archive.best(), &self.constant);
+                seen_length = self.improved.1;
             }
+            let end = self.outlook.budget(effort).min(self.improved.0 + self.outlook.patience(effort));
+            if self.must_stop() || self.work >= end || self.problem.all.rows() < FEWEST_ROWS {
+                break;
+            }
+            self.keep_library_current();
+            let jobs = self.next_jobs(end, if round < WAVE_ROUNDS { Reach::Farthest } else { Reach::Far });
             if jobs.is_empty() {
                 break;
             }
-            self.expansions += jobs.len();
             let entries = work::map(&jobs, |job| if self.must_stop() { vec![] } else { self.run(job) });
             self.admit(entries.into_iter().flatten());
         }
     }
 
+    /// One round of jobs, cut short where the work reaches `end`. Only its first parent gets the full `reach`.
+    fn next_jobs(&mut self, end: f64, mut reach: Reach) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        let best = self.archive.best();
+        if self.outlook.clarity > 1.5 && !best.exact && self.reductions.len() < MOST_REDUCTIONS {
+            let reduction =
+                Reduction::of(self.problem, &best.expression, &Weighted::around(self.problem, best).quick);
+            if let Some(reduction) = reduction.filter(|reduction| !self.reductions.contains(&reduction.key()))
+            {
+                self.reductions.push(reduction.key());
+                self.work += REDUCED_WORK * self.settings.effort;
+                jobs.push(Job::Reduce(best.clone(), reduction));
+            }
+        }
+        for trusted in LADDER {
+            let Some(parent) = self.archive.take_next(trusted) else { break };
+            for prefactor in [Term::constant(Constant::ONE), moves::prefactor(&parent.expression)] {
+                if self.prefactors.insert(Sum::from(prefactor.clone()).form()) {
+                    self.work += 1.0;
+                    jobs.push(Job::Regress(parent.clone(), prefactor));
+                }
+            }
+            self.work += budget::work(&parent);
+            jobs.push(Job::Expand(parent, std::mem::replace(&mut reach, Reach::Far)));
+            if self.work >= end {
+                break;
+            }
+        }
+        jobs
+    }
+
+    /// The best equations of a search in the reduction's few variables.
+    fn reduced_search(&self, reduction: &Reduction, samples: &Weighted) -> Vec<Candidate> {
+        let Reduced { matrix, target, weights } = reduction.table(&samples.all);
+        let observed =
+            Observed { matrix: matrix.view(), target: &target, weights: Some(&weights), loss: Loss::Squares };
+        let settings = Settings {
+            pieces: &[],
+            guesses: &[],
+            limits: &Limits::default(),
+            intercept: None,
+            effort: REDUCED_EFFORT * self.settings.effort,
+            max_time: self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())),
+            progress: &drop,
+            ..*self.settings
+        };
+        let Ok(outcome) = search(observed, &settings, self.stop) else { return vec![] };
+        let best = outcome.ranked.into_iter().take(4).chain(outcome.front.into_iter().rev().skip(1).take(3));
+        best.map(|found| Candidate { expression: reduction.restore(found.expression), literal: true })
+            .collect()
+    }
+
     fn run(&self, job: &Job) -> Vec<Entry> {
-        let (Job::Expand(parent, _) | Job::Regress(parent, _)) = job;
+        let (Job::Expand(parent, _) | Job::Regress(parent, _) | Job::Reduce(parent, _)) = job;
         let samples = &Weighted::around(self.problem, parent);
         let mut active = self.library.deep.as_ref().map_or_else(Vec::new, |deep| deep.columns.clone());
         active.extend(parent.expression.columns());
@@ -215,10 +271,10 @@ impl Search<'_> {
             (Job::Regress(_, prefactor), Some(deep)) => {
                 (moves::sparse_starts(&bench, deep, prefactor), FAR_FINALISTS)
             }
+            (Job::Reduce(_, reduction), _) => (self.reduced_search(reduction, samples), NEAR_FINALISTS),
             (Job::Regress(..), None) => return vec![],
         };
-        let entries = bench.refine(&candidates, finalists);
-        entries
+        bench.refine(&candidates, finalists)
     }
 
     /// Rebuilds the large dictionaries when the best equation has taken up a column that they lack.
@@ -246,30 +302,6 @@ impl Search<'_> {
         self.library.deepen(self.problem, columns);
     }
 
-    /// Nats a row that the best equation gains over a constant: the logarithm of signal over noise.
-    fn clarity(&self) -> f64 {
-        (self.constant.misfit - self.archive.best().misfit) / self.problem.all.rows() as f64
-    }
-
-    /// Expansions without progress after which the search ends.
-    ///
-    /// A long equation is more likely to be an approximation, and clear data can tell it from the law.
-    fn patience(&self) -> usize {
-        let best = self.archive.best();
-        let is_simple = is_simple(&best.expression);
-        let expansions = match self.clarity() {
-            clarity if is_simple && clarity > 1.0 => 0.0,
-            _ if best.exact => 0.15 * (best.cost - 25.0).clamp(0.0, 80.0),
-            clarity => 3.0 + (best.cost - 15.0).clamp(0.0, 60.0) * (0.4 * clarity).clamp(0.15, 1.5),
-        };
-        (expansions * self.settings.effort + 4.0 * (self.settings.effort - 1.0).max(0.0)).ceil() as usize
-    }
-
-    fn is_finished(&self) -> bool {
-        let budget = self.settings.effort * (80.0 * self.clarity()).clamp(24.0, 280.0);
-        self.expansions >= self.improved.0 + self.patience() || self.expansions as f64 >= budget
-    }
-
     fn outcome(&self) -> Outcome {
         let found = |entry: &Entry| Found {
             expression: self.problem.export(&respell(self.problem, entry.expression.clone())),
@@ -290,21 +322,8 @@ impl Search<'_> {
             record = record.min(entry.length());
             improves
         });
-        let is_precise = self.clarity() > 3.0 && best.cost < 80.0;
-        let lawlike = best.exact || is_precise || (is_simple(&best.expression) && self.clarity() > 1.0);
+        let lawlike = best.exact || self.outlook.is_lawlike();
         let front = entries.into_iter().map(found).collect();
-        Outcome { front, ranked, timed_out: self.is_out_of_time(), lawlike, expansions: self.expansions }
+        Outcome { front, ranked, timed_out: self.is_out_of_time(), lawlike, work: self.work }
     }
-}
-
-/// Whether the equation has few terms and calls, and no fitted constant but its outer coefficients.
-fn is_simple(expression: &Sum) -> bool {
-    let sums = expression.sums();
-    let parts = sums.iter().map(|sum| sum.terms.len()).sum::<usize>();
-    let outer = expression.terms.iter().filter(|term| term.coefficient.free).count();
-    let mut plain = true;
-    for term in &expression.terms {
-        term.each_factor(&mut |factor| plain &= (2.0 * factor.exponent.value).fract() == 0.0);
-    }
-    parts <= SIMPLE_PARTS && plain && expression.free_count() == outer
 }

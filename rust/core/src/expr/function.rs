@@ -52,9 +52,10 @@ impl Function {
     pub fn cost(self) -> f64 {
         match self {
             Self::Group => 1.0,
-            Self::Exp | Self::Log | Self::Sin | Self::Cos => 3.0,
+            Self::Exp => 2.0,
+            Self::Log | Self::Sin | Self::Cos => 3.0,
             Self::Tanh | Self::Abs => 4.5,
-            Self::Cosh | Self::Sinh | Self::Asin | Self::Acos | Self::Atan | Self::Sign => 5.0,
+            Self::Cosh | Self::Sinh | Self::Asin | Self::Acos | Self::Atan | Self::Sign => 5.5,
         }
     }
 

@@ -29,6 +29,16 @@ impl Base {
 }
 
 impl Term {
+    /// See [`Sum::fingerprint`].
+    pub fn fingerprint(&self, blur: &impl Fn(f64) -> u64) -> u64 {
+        let constant = |c: Constant| (c.free, if c.free { blur(c.value) } else { c.value.to_bits() });
+        let factor = |factor: &Factor| match &factor.base {
+            Base::Column(column) => mix((column, constant(factor.exponent))),
+            Base::Call(function, sum) => mix((sum.fingerprint(blur), function, constant(factor.exponent))),
+        };
+        mix((self.factors.iter().map(factor).fold(1, u64::wrapping_add), constant(self.coefficient)))
+    }
+
     /// By factors alone: higher powers first, and the constant last.
     pub(super) fn order(&self, other: &Self) -> Ordering {
         let by_factor = |a: &Factor, b: &Factor| {
@@ -47,15 +57,7 @@ impl Sum {
 
     /// A hash that ignores the order of parts, and sees a free constant only through `blur`.
     pub fn fingerprint(&self, blur: &impl Fn(f64) -> u64) -> u64 {
-        let constant = |c: Constant| (c.free, if c.free { blur(c.value) } else { c.value.to_bits() });
-        let factor = |factor: &Factor| match &factor.base {
-            Base::Column(column) => mix((column, constant(factor.exponent))),
-            Base::Call(function, sum) => mix((sum.fingerprint(blur), function, constant(factor.exponent))),
-        };
-        let term = |term: &Term| {
-            mix((term.factors.iter().map(factor).fold(1, u64::wrapping_add), constant(term.coefficient)))
-        };
-        self.terms.iter().map(term).fold(0, u64::wrapping_add)
+        self.terms.iter().map(|term| term.fingerprint(blur)).fold(0, u64::wrapping_add)
     }
 }
 

@@ -26,43 +26,49 @@ pub fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {
     ARCH.dispatch(kernel)
 }
 
-/// `out = f(x)`. Pass a `move` closure: a number captured by reference keeps the loop scalar.
-#[inline]
-pub fn map<T: Copy, U>(out: &mut [U], x: &[T], f: impl Fn(T) -> U) {
+/// `out = f(out, x, y)`
+///
+/// A whole chunk is computed before any of it is stored. The compiler cannot tell that `out` is apart
+/// from what `f` borrows, and would not vectorise a loop that stores after every row.
+#[inline(always)]
+fn combine<T: Copy, U: Copy>(out: &mut [U], x: &[T], y: &[T], f: impl Fn(U, T, T) -> U) {
+    let rows = out.len().min(x.len()).min(y.len());
+    let (chunks, rest) = out[..rows].as_chunks_mut::<LANES>();
+    let ((xs, x_rest), (ys, y_rest)) = (x[..rows].as_chunks::<LANES>(), y[..rows].as_chunks::<LANES>());
     dispatch(
         #[inline(always)]
         move || {
-            for (out, &x) in out.iter_mut().zip(x) {
-                *out = f(x);
+            for ((out, x), y) in chunks.iter_mut().zip(xs).zip(ys) {
+                let mut values = *out;
+                for lane in 0..LANES {
+                    values[lane] = f(values[lane], x[lane], y[lane]);
+                }
+                // Keeps the compiler from vectorising across chunks instead, with gathers.
+                *std::hint::black_box(out) = values;
+            }
+            for ((out, &x), &y) in rest.iter_mut().zip(x_rest).zip(y_rest) {
+                *out = f(*out, x, y);
             }
         },
     );
 }
 
+/// `out = f(x)`
+#[inline]
+pub fn map<T: Copy, U: Copy>(out: &mut [U], x: &[T], f: impl Fn(T) -> U) {
+    combine(out, x, x, move |_, x, _| f(x));
+}
+
 /// `out = f(x, y)`
 #[inline]
-pub fn zip<T: Copy, U>(out: &mut [U], x: &[T], y: &[T], f: impl Fn(T, T) -> U) {
-    dispatch(
-        #[inline(always)]
-        move || {
-            for ((out, &x), &y) in out.iter_mut().zip(x).zip(y) {
-                *out = f(x, y);
-            }
-        },
-    );
+pub fn zip<T: Copy, U: Copy>(out: &mut [U], x: &[T], y: &[T], f: impl Fn(T, T) -> U) {
+    combine(out, x, y, move |_, x, y| f(x, y));
 }
 
 /// `out = f(out, x)`
 #[inline]
 pub fn update<T: Copy, U: Copy>(out: &mut [U], x: &[T], f: impl Fn(U, T) -> U) {
-    dispatch(
-        #[inline(always)]
-        move || {
-            for (out, &x) in out.iter_mut().zip(x) {
-                *out = f(*out, x);
-            }
-        },
-    );
+    combine(out, x, x, move |out, x, _| f(out, x));
 }
 
 /// The sum of `f(x, y)` over the rows.

@@ -1,5 +1,7 @@
 //! The score test: how much of a residual each piece would explain at a site.
 
+use rustc_hash::FxHashSet;
+
 use super::Basis;
 use crate::equations::problem::Problem;
 use crate::eval::Evaluator;
@@ -41,6 +43,8 @@ struct Tile {
 pub struct Dictionary {
     rows: usize,
     usage: Use,
+    /// The share of a residual that a piece can explain at best.
+    reach: f32,
     tiles: Vec<Tile>,
 }
 
@@ -75,6 +79,8 @@ impl Dictionary {
             costed.retain(|(_, term)| problem.limits.allows(&term.clone().into()));
         }
         costed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut seen = FxHashSet::default();
+        costed.retain(|(_, term)| seen.insert(term.fingerprint(&f64::to_bits)));
         let mut costed = costed.into_iter().peekable();
         let batches =
             std::iter::from_fn(|| costed.peek().is_some().then(|| costed.by_ref().take(TILE).collect()));
@@ -82,8 +88,24 @@ impl Dictionary {
         Self {
             rows: table.rows(),
             usage,
+            reach: 1.0,
             tiles: tiles.into_iter().filter(|tile| !tile.pieces.is_empty()).collect(),
         }
+    }
+
+    /// Marks the pieces as points of a grid. None fits exactly, so among near fits the cheaper one wins.
+    pub fn coarse(self) -> Self {
+        Self { reach: 0.985, ..self }
+    }
+
+    /// Each piece, cheapest first, with its scored values over its size.
+    pub fn columns(&self) -> impl Iterator<Item = (&Piece, Vec<f64>)> {
+        self.tiles.iter().flat_map(|tile| {
+            let values = |place: usize| {
+                tile.values[place..].iter().step_by(tile.pieces.len()).map(|&v| f64::from(v)).collect()
+            };
+            tile.pieces.iter().enumerate().map(move |(place, piece)| (piece, values(place)))
+        })
     }
 
     pub fn usage(&self) -> Use {
@@ -118,7 +140,8 @@ impl Dictionary {
                     kernels::update(own, explained, |own, explained| own - explained * explained);
                 }
                 kernels::update(own, &shares, |own, whole| own.max(0.0) + RESOLUTION * whole + 1e-30);
-                kernels::zip(&mut shares, along, own, |along, own| along * along / own);
+                let reach = self.reach;
+                kernels::zip(&mut shares, along, own, move |along, own| reach * along * along / own);
                 let record = &mut records[index];
                 for (place, &share) in shares.iter().enumerate() {
                     // Near one, what counts is the share left unexplained.

@@ -2,6 +2,8 @@
 
 mod basis;
 mod dictionary;
+mod grammar;
+mod pairs;
 mod pieces;
 mod shapes;
 
@@ -10,7 +12,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 pub use basis::Basis;
-pub use dictionary::{Dictionary, Hit, Question, Use, log_magnitudes};
+pub use dictionary::{Dictionary, Hit, Piece, Question, Use, log_magnitudes};
 pub use pieces::monomials;
 
 use super::problem::Problem;
@@ -18,6 +20,10 @@ use crate::expr::{Sum, Term};
 
 /// Shapes are kept for this many indexes, which bounds their memory at about 40 MB.
 const MOST_SHAPES: usize = 96;
+
+/// Over this many columns or fewer, all small formulas are pieces, up to this count.
+const GRAMMAR_COLUMNS: usize = 3;
+const FORMULAS: usize = 4500;
 
 /// Pieces to add, and pieces to multiply by.
 pub struct Shelf {
@@ -52,7 +58,13 @@ impl Library {
 
     /// Builds the large dictionaries over `columns`.
     pub fn deepen(&mut self, problem: &Problem, columns: Vec<usize>) {
-        let (addends, factors) = pieces::large(problem, &columns);
+        let (mut addends, mut factors) = pieces::large(problem, &columns);
+        let is_natural = |&column: &usize| (0.05..20.0).contains(&problem.profiles[column].typical);
+        if columns.len() <= GRAMMAR_COLUMNS && columns.iter().all(is_natural) {
+            let formulas = grammar::formulas(problem, &columns, FORMULAS);
+            factors.extend(formulas.iter().filter(|term| pieces::is_plain_factor(term)).cloned());
+            addends.extend(formulas.into_iter().filter(|term| !grammar::is_bracket(term)));
+        }
         let table = &problem.quick.table;
         let shelf = Shelf {
             addends: Dictionary::new(problem, addends, table, Use::Addend),
@@ -65,7 +77,7 @@ impl Library {
 
     /// Curves of one `index`, each over a grid of scales.
     pub fn shapes(&self, problem: &Problem, index: &Term) -> Arc<Shelf> {
-        let key = Sum::from(index.clone()).fingerprint(&f64::to_bits);
+        let key = index.fingerprint(&f64::to_bits);
         let cache = || self.shapes.lock().expect("no panic while the cache is held");
         if let Some(shelf) = cache().get(&key) {
             return shelf.clone();

@@ -70,6 +70,11 @@ pub fn call(function: Function, argument: impl Into<Sum>) -> Term {
     Factor::call(function, argument, 1.0).into()
 }
 
+/// Whether the term is one call without a power, and so tells a product something that its parts do not.
+pub fn is_plain_factor(term: &Term) -> bool {
+    matches!(&term.factors[..], [only] if only.argument().is_some() && only.exponent.is(1.0))
+}
+
 fn times(term: &Term, by: f64) -> Term {
     term.clone().scaled(Constant::fixed(by))
 }

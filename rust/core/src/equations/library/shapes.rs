@@ -68,8 +68,8 @@ pub fn shelf(problem: &Problem, term: &Term) -> Shelf {
         }
     }
     Shelf {
-        addends: Dictionary::new(problem, addends, table, Use::Addend),
-        factors: Dictionary::new(problem, factors, table, Use::Factor),
+        addends: Dictionary::new(problem, addends, table, Use::Addend).coarse(),
+        factors: Dictionary::new(problem, factors, table, Use::Factor).coarse(),
     }
 }
 

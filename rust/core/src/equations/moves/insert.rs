@@ -59,7 +59,10 @@ impl<'a> Offers<'a> {
                 else {
                     break;
                 };
-                let hit @ Hit { piece, coefficient, .. } = hits.swap_remove(best);
+                let hit @ Hit { piece, coefficient, .. } = hits[best];
+                // Other points of the same grid would all lead to one fit.
+                let form = piece.term.fingerprint(&|value| u64::from(value < 0.0));
+                hits.retain(|other| other.piece.term.fingerprint(&|value| u64::from(value < 0.0)) != form);
                 let (term, saving) = (piece.term.clone(), hit.saving(survey.residual.len().min(120) as f64));
                 self.0.push(Offer {
                     survey,
@@ -173,18 +176,20 @@ pub fn far(bench: &Bench, library: &Library, parent: &Sum, most: usize) -> Vec<C
 
     let mut offers = Offers::default();
     offers.scan(&survey, &deep.shelf.addends, usize::MAX, |site| site.is_main);
-    let mut indexes = indexes(parent, &offers);
     offers.scan(&survey, &deep.shelf.addends, LESSER_PIECES, |site| !site.is_main);
     offers.scan(&survey, &deep.shelf.factors, usize::MAX, |site| site.is_main);
     offers.scan(&survey, &deep.shelf.factors, LESSER_PIECES, |site| !site.is_main);
     let reused = Dictionary::new(problem, reused_parts(bench, parent), &problem.quick.table, Use::Addend);
     offers.scan(&survey, &reused, usize::MAX, |site| site.is_main);
 
-    let curved = bench.active.iter().filter(|&&column| !problem.profiles[column].binary);
-    indexes.extend(curved.take(MOST_INDEXES).map(|&column| Factor::column(column, 1.0).into()));
     let mut shaped = Offers::default();
-    for index in &indexes {
+    for index in &indexes(parent, &offers) {
         shaped.scan_shelf(&survey, &library.shapes(problem, index), |site| site.is_main);
+    }
+    for &column in bench.active.iter().filter(|&&column| !problem.profiles[column].binary) {
+        // An exponent that will not round is often a curve of that column in disguise.
+        let shapes = library.shapes(problem, &Factor::column(column, 1.0).into());
+        shaped.scan_shelf(&survey, &shapes, |site| site.is_main || site.odd_powers.contains(&column));
     }
 
     let mut replaced = Offers::default();
@@ -204,14 +209,21 @@ pub fn far(bench: &Bench, library: &Library, parent: &Sum, most: usize) -> Vec<C
 
 /// What the missing curve may be a function of: the best linear hits at terms, and the parent's own parts.
 fn indexes(parent: &Sum, offers: &Offers) -> Vec<Term> {
-    let mut hits: Vec<&Offer> =
-        offers.0.iter().filter(|offer| matches!(offer.site.place, Place::Term(_))).collect();
+    let mut hits: Vec<&Offer> = offers
+        .0
+        .iter()
+        .filter(|offer| offer.usage == Use::Addend && offer.site.is_main && offer.site.place != Place::Sum)
+        .collect();
     hits.sort_by(|a, b| b.saving.total_cmp(&a.saving));
-    let hits =
-        hits.into_iter().filter(|offer| offer.rank < 3).take(2).flat_map(|offer| powers_of(&offer.term));
-    let whole = Term::product(parent.clone().into_term().factors);
+    let hits = hits
+        .into_iter()
+        .filter(|offer| offer.rank < 3 && Sum::from(offer.term.clone()).free_count() == 0)
+        .take(2)
+        .flat_map(|offer| powers_of(&offer.term));
+    let whole = (parent.nesting() == 0 || parent.free_count() == 1)
+        .then(|| Term::product(parent.clone().into_term().factors));
     let mut indexes: Vec<Term> = Vec::new();
-    for index in std::iter::once(whole).chain(hits) {
+    for index in whole.into_iter().chain(hits) {
         let is_column =
             matches!(&index.factors[..], [Factor { base: Base::Column(_), exponent }] if exponent.is(1.0));
         if !index.is_constant() && !is_column && !indexes.contains(&index) && indexes.len() < MOST_INDEXES {

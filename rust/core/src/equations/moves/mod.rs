@@ -2,6 +2,7 @@
 
 mod insert;
 mod periodogram;
+mod pursuit;
 mod rewrite;
 mod sparse;
 mod starts;
@@ -35,6 +36,7 @@ pub fn candidates(bench: &Bench, library: &Library, parent: &Sum, reach: Reach) 
     let mut candidates = vec![Candidate { expression: parent.clone(), literal: false }];
     if reach == Reach::Near {
         candidates.extend(insert::near(bench, library, parent, NEAR_INSERTIONS));
+        candidates.extend(rewrite::bends(bench, parent));
     } else {
         candidates.extend(insert::far(bench, library, parent, FAR_INSERTIONS));
         candidates.extend(rewrite::rewrites(bench, parent));

@@ -11,6 +11,9 @@ use crate::kernels;
 /// Calls that one expansion tries to replace.
 const MOST_REPLACED: usize = 3;
 
+/// Terms are bent in an equation of at most this many.
+const MOST_BENT: usize = 3;
+
 /// The position of a call: its sum, its term there, and its place in that term.
 #[derive(Debug, Clone, Copy)]
 pub struct Spot {
@@ -100,6 +103,25 @@ pub fn without(bench: &Bench, expression: &Sum, spot: Spot) -> Option<Gap> {
         place,
         indexes,
     })
+}
+
+/// The parent with a term of one column bent another way. A weak term's fitted exponent cannot tell how.
+pub fn bends(bench: &Bench, parent: &Sum) -> Vec<Candidate> {
+    let mut found = Vec::new();
+    for (position, term) in parent.terms.iter().enumerate() {
+        let &[column] = &term.columns()[..] else { continue };
+        if term.factors.len() > 1 || !bench.problem.takes_powers(column) || parent.terms.len() > MOST_BENT {
+            continue;
+        }
+        let powers = [1.0, 0.5, -1.0].map(|power| Factor::column(column, power));
+        for factor in powers.into_iter().chain([Factor::call(Function::Log, Sum::column(column), 1.0)]) {
+            let mut expression = parent.clone();
+            expression.terms[position] = Term::new(Constant::free(1.0), [factor]);
+            expression.terms.push(Term::constant(Constant::free(1.0)));
+            found.push(Candidate { expression, literal: true });
+        }
+    }
+    found
 }
 
 pub fn rewrites(bench: &Bench, parent: &Sum) -> Vec<Candidate> {

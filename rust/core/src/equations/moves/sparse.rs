@@ -1,18 +1,14 @@
 //! Starts by sparse regression: many laws are a short sum or product once the target is transformed.
 
-use crate::equations::library::{Basis, Deep, Dictionary, Question, Use, log_magnitudes};
+use super::pursuit::{Member, Pursuit};
+use crate::equations::library::{Deep, Dictionary};
 use crate::equations::refine::{Bench, Candidate};
 use crate::eval::Evaluator;
 use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
-use crate::kernels::{self, dot, finite_or_zero};
-use crate::linalg::{Cholesky, gram, least_squares};
+use crate::fit::quantile;
+use crate::kernels::{self, finite_or_zero};
+use crate::linalg::least_squares;
 use crate::work;
-
-/// A sum's pieces come from this many of the cheapest in the large dictionary.
-const PIECES: usize = 4096;
-/// Pieces are chosen as if there were this many rows, and the shorter start as if there were `FEW_ROWS`.
-const CHOOSING_ROWS: f64 = 50.0;
-const FEW_ROWS: f64 = 20.0;
 
 /// A function `outer` for which `y = prefactor * outer(inner)` may hold, and its inverse.
 #[derive(Clone, Copy)]
@@ -67,21 +63,14 @@ enum Shape {
     Exponential,
 }
 
-#[derive(Clone)]
-struct Member {
-    term: Term,
-    column: Vec<f64>,
-    cost: f64,
-    signed: bool,
-    below: bool,
-}
-
 /// One greedy regression.
 struct Track<'a> {
     link: Link,
     shape: Shape,
     dictionary: &'a Dictionary,
     steps: usize,
+    /// The best pair among this many of the cheapest pieces is a second beginning.
+    paired: usize,
 }
 
 /// The part of an equation that is a plain round power of columns, and may multiply all the rest.
@@ -97,18 +86,19 @@ pub fn prefactor(expression: &Sum) -> Term {
 pub fn sparse_starts(bench: &Bench, deep: &Deep, prefactor: &Term) -> Vec<Candidate> {
     let (addends, factors, polynomials) = (&deep.shelf.addends, &deep.shelf.factors, &deep.polynomials);
     let mut tracks = Vec::new();
-    let mut add = |links: &[Link], shape, dictionary, steps| {
-        tracks.extend(links.iter().map(|&link| Track { link, shape, dictionary, steps }));
+    let mut add = |links: &[Link], shape, dictionary, steps, paired| {
+        tracks.extend(links.iter().map(|&link| Track { link, shape, dictionary, steps, paired }));
     };
-    add(&[PLAIN, ROOT, RECIPROCAL, INVERSE_ROOT], Shape::Sum, addends, 8);
-    add(&[SQUARE, LOG, ASIN, ACOS, ATAN, TANH], Shape::Sum, addends, 4);
-    add(&[PLAIN, ROOT, RECIPROCAL], Shape::Sum, polynomials, 16);
-    add(&[PLAIN], Shape::Ratio, polynomials, 12);
-    add(&[PLAIN, ROOT, ACOS], Shape::Ratio, addends, 6);
-    add(&[FRACTION, APPROACH], Shape::Exponential, addends, 3);
+    add(&[PLAIN], Shape::Sum, addends, 8, 640);
+    add(&[ROOT, RECIPROCAL, INVERSE_ROOT], Shape::Sum, addends, 7, 128);
+    add(&[SQUARE, LOG, ASIN, ACOS, ATAN, TANH], Shape::Sum, addends, 3, 0);
+    add(&[PLAIN, ROOT, RECIPROCAL], Shape::Sum, polynomials, 16, 0);
+    add(&[PLAIN], Shape::Ratio, polynomials, 12, 0);
+    add(&[PLAIN, ROOT, ACOS], Shape::Ratio, addends, 6, 0);
+    add(&[FRACTION, APPROACH], Shape::Exponential, addends, 3, 0);
     if prefactor.is_constant() {
-        add(&[PLAIN], Shape::Product, factors, 5);
-        add(&[PLAIN], Shape::Exponential, addends, 4);
+        add(&[PLAIN], Shape::Product, factors, 4, 640);
+        add(&[PLAIN], Shape::Exponential, addends, 4, 128);
     }
     let starts = work::map(tracks, |track| track.run(bench, prefactor).unwrap_or_default());
     starts.into_iter().flatten().map(|expression| Candidate { expression, literal: false }).collect()
@@ -153,7 +143,7 @@ impl Track<'_> {
             values.push(finite_or_zero(inverse(z)));
         }
         // A few rows near a flat spot of the inverse would outweigh all others.
-        let cap = 30.0 * crate::fit::quantile(&mut weights.clone(), 0.8);
+        let cap = 30.0 * quantile(&mut weights.clone(), 0.8);
         kernels::update(&mut weights, &values, |weight, _| weight.min(cap));
         let usable = kernels::count(&weights, |weight| weight > 0.0);
         (10 * usable >= 8 * weights.len()).then_some(Transformed { values, weights, outer_sign, inner_sign })
@@ -162,67 +152,26 @@ impl Track<'_> {
     fn run(&self, bench: &Bench, prefactor: &Term) -> Option<Vec<Sum>> {
         let (problem, table) = (bench.problem, &bench.samples.quick.table);
         let target = self.transform(bench, prefactor)?;
-        let weighted = |values: &[f64], weights: &[f64]| {
-            values.iter().zip(weights).map(|(v, w)| v * w).collect::<Vec<f64>>()
-        };
-        let response = weighted(&target.values, &target.weights);
-        let member = |term: Term, column, cost| Member { term, column, cost, signed: false, below: false };
-        let mut members = vec![member(Term::constant(Constant::ONE), target.weights.clone(), 5.0)];
+        let mut members = vec![Member::plain(Term::constant(Constant::ONE), target.weights.clone())];
         for &column in
             bench.active.iter().filter(|&&column| self.is_logarithmic() && problem.takes_powers(column))
         {
-            members.push(member(
-                Factor::column(column, 1.0).into(),
-                weighted(table.log(column), &target.weights),
-                0.0,
-            ));
+            let mut logs = table.log(column).to_vec();
+            kernels::multiply(&mut logs, &target.weights);
+            members.push(Member::plain(Factor::column(column, 1.0).into(), logs));
         }
         let forced = if self.is_logarithmic() { members.len() } else { 0 };
-        let (rows, floor) = (table.rows() as f64, 1e-22 * dot(&response, &response));
-        let mut best: [(f64, Vec<Member>); 2] = std::array::from_fn(|_| (f64::INFINITY, members.clone()));
-        let mut evaluator = Evaluator::default();
-        for step in 0..=self.steps.min(table.rows() / 4) {
-            let basis = Basis::of(members.iter().map(|member| &member.column[..]));
-            let mut residual = response.clone();
-            basis.remove_from(&mut residual);
-            let loss = dot(&residual, &residual);
-            let cost: f64 = members.iter().map(|member| member.cost).sum();
-            for (best, trusted) in best.iter_mut().zip([FEW_ROWS, rows]) {
-                let length = 0.5 * trusted * (loss + floor).ln() + cost;
-                if length < best.0 && (members.len() > 1 || forced > 0 || step > 0) {
-                    *best = (length, members.clone());
-                }
-            }
-            if loss <= floor || step == self.steps {
-                break;
-            }
-            let sides =
-                [&target.weights, &response].into_iter().take(1 + usize::from(self.shape == Shape::Ratio));
-            let questions: Vec<_> =
-                sides.map(|weight| Question { weight, residual: &residual, basis: &basis }).collect();
-            let hits = self.dictionary.scan(&questions, PIECES).into_iter().enumerate();
-            let hits = hits.flat_map(|(side, hits)| hits.into_iter().map(move |hit| (side, hit)));
-            // A piece below the line that is nearly constant would explain the target by itself.
-            let hits = hits.filter(|(side, hit)| {
-                *side == 0 || hit.piece.term.factors.iter().any(|f| f.argument().is_none())
-            });
-            let choice = hits.max_by(|a, b| a.1.saving(CHOOSING_ROWS).total_cmp(&b.1.saving(CHOOSING_ROWS)));
-            let Some((side, hit)) = choice.filter(|(_, hit)| hit.saving(rows) > -3.0) else { break };
-            let mut values = evaluator.evaluate(&hit.piece.term.clone().into(), table).to_vec();
-            if self.dictionary.usage() == Use::Factor {
-                log_magnitudes(&mut values);
-            }
-            let (column, term) = (weighted(&values, questions[side].weight), hit.piece.term.clone());
-            members.push(Member {
-                term,
-                column,
-                cost: hit.piece.cost + 5.0,
-                signed: hit.piece.signed,
-                below: side == 1,
-            });
-            prune(&mut members, forced, &response, floor);
-        }
-        let starts = best.iter().map(|(_, members)| self.assemble(members, forced, &response, &target));
+        let pursuit = Pursuit::new(
+            self.dictionary,
+            table,
+            &target.values,
+            &target.weights,
+            forced,
+            self.shape == Shape::Ratio,
+        );
+        let supports = pursuit.run(members, self.steps, self.paired);
+        let starts =
+            supports.iter().map(|members| self.assemble(members, forced, &pursuit.response, &target));
         let outer = prefactor.clone().scaled(Constant::free(target.outer_sign));
         Some(starts.map(|inner| problem.tidy(outer.times(&(self.link.outer)(inner)).into())).collect())
     }
@@ -260,24 +209,5 @@ impl Track<'_> {
             Shape::Product => powers(members.len()).into(),
             Shape::Exponential => powers(forced).times(&of(Function::Exp, side(false), 1.0)).into(),
         }
-    }
-}
-
-/// Drops members, the newest and the `forced` aside, while one no longer pays for itself.
-fn prune(members: &mut Vec<Member>, forced: usize, response: &[f64], floor: f64) {
-    loop {
-        let columns: Vec<&[f64]> = members.iter().map(|member| &member.column[..]).collect();
-        let mut residual = response.to_vec();
-        Basis::of(columns.iter().copied()).remove_from(&mut residual);
-        let loss = dot(&residual, &residual) + 1e6 * floor;
-        let (coefficients, inverse) =
-            (least_squares(&columns, response), Cholesky::new(gram(&columns)).inverse());
-        let profit = |place: usize| {
-            let rise = finite_or_zero(coefficients[place].powi(2) / inverse[place * (members.len() + 1)]);
-            members[place].cost - 0.5 * response.len() as f64 * (rise / loss).ln_1p()
-        };
-        let places = (forced..members.len() - 1).filter(|&place| profit(place) > 0.0);
-        let Some(worst) = places.max_by(|&a, &b| profit(a).total_cmp(&profit(b))) else { return };
-        members.remove(worst);
     }
 }

@@ -30,6 +30,8 @@ pub struct Site {
     /// For a term, its values, and the residual as a change of its logarithm.
     pub values: Vec<f64>,
     pub log_residual: Vec<f64>,
+    /// For a term, its columns whose exponents are neither whole nor halves.
+    pub odd_powers: Vec<usize>,
     /// Whether it is a sum or an outermost term, where most of what is missing belongs.
     pub is_main: bool,
 }
@@ -78,6 +80,7 @@ impl Survey {
             weight,
             values: vec![],
             log_residual: vec![],
+            odd_powers: vec![],
             is_main,
         };
         for (sum, flat) in program.sums.iter().enumerate() {
@@ -110,12 +113,21 @@ impl Survey {
                 let values =
                     evaluator.product(term).iter().map(|value| value * program.coefficient(term)).collect();
                 let log_residual = log_residual(&weight, &self.residual);
+                let odd_powers = program.terms[term].factors.clone().filter_map(|factor| {
+                    match program.factors[factor].source {
+                        Source::Column(column) if (2.0 * program.exponent(factor)).fract() != 0.0 => {
+                            Some(column)
+                        }
+                        _ => None,
+                    }
+                });
                 self.sites.push(Site {
                     sum,
                     place: Place::Term(position),
                     weight,
                     values,
                     log_residual,
+                    odd_powers: odd_powers.collect(),
                     is_main: sum == 0,
                 });
             }

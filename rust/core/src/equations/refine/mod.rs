@@ -17,9 +17,11 @@ use crate::expr::{Base, Constant, Costs, Factor, Sum};
 use crate::fit::Fitter;
 use crate::work;
 
-/// Steps for every candidate, and for the finalists.
-const FIRST_STEPS: usize = 5;
-const FINAL_STEPS: usize = 20;
+/// Steps for every candidate, for the better ones, and for the finalists.
+const HEATS: [usize; 2] = [2, 4];
+const FINAL_STEPS: usize = 12;
+/// A candidate with more loose constants is no law, and fitting it would take the time of many that may be.
+const MOST_CONSTANTS: usize = 30;
 /// Candidates are ranked, and one copy is rounded, as if there were this many rows.
 const RANKING_ROWS: f64 = 60.0;
 const ROUNDING_ROWS: f64 = 24.0;
@@ -60,15 +62,12 @@ enum Task {
 impl Bench<'_> {
     /// Tries every candidate briefly, and finishes the best `finalists`.
     pub fn refine(&self, candidates: &[Candidate], finalists: usize) -> Vec<Entry> {
-        let tried = work::map(candidates.chunks(BATCH), |batch| {
-            let fitter = &mut Fitter::default();
-            batch
-                .iter()
-                .filter_map(|candidate| self.try_out(&candidate.expression, fitter))
-                .collect::<Vec<_>>()
-        });
-        let mut tried: Vec<Tried> = tried.into_iter().flatten().collect();
-        tried.sort_by(|a, b| a.score.total_cmp(&b.score));
+        let loose = |candidate: &Candidate, fitter: &mut Fitter| {
+            relax(self.problem, candidate.expression.clone(), self.active, &mut fitter.evaluator)
+        };
+        let mut tried = self.heat(candidates, loose, HEATS[0]);
+        tried.truncate(3 * finalists);
+        let tried = self.heat(&tried, |tried, _| tried.expression.clone(), HEATS[1]);
         let mut chosen: Vec<Tried> = Vec::new();
         for next in tried {
             // Loosened candidates often meet at one point, or differ only in where they started.
@@ -84,10 +83,31 @@ impl Bench<'_> {
         work::map(tasks, |task| self.finish(task)).into_iter().flatten().collect()
     }
 
-    fn try_out(&self, candidate: &Sum, fitter: &mut Fitter) -> Option<Tried> {
+    /// Fits each entrant for a few steps, and ranks them.
+    fn heat<T: Sync>(
+        &self,
+        entrants: &[T],
+        start: impl Fn(&T, &mut Fitter) -> Sum + Sync,
+        steps: usize,
+    ) -> Vec<Tried> {
+        let tried = work::map(entrants.chunks(BATCH), |batch| {
+            let fitter = &mut Fitter::default();
+            batch
+                .iter()
+                .filter_map(|entrant| self.try_out(start(entrant, fitter), steps, fitter))
+                .collect::<Vec<_>>()
+        });
+        let mut tried: Vec<Tried> = tried.into_iter().flatten().collect();
+        tried.sort_by(|a, b| a.score.total_cmp(&b.score));
+        tried
+    }
+
+    fn try_out(&self, mut expression: Sum, steps: usize, fitter: &mut Fitter) -> Option<Tried> {
         let quick = &self.samples.quick;
-        let mut expression = relax(self.problem, candidate.clone(), self.active, &mut fitter.evaluator);
-        let loss = fitter.fit(&mut expression, quick, patience(quick, FIRST_STEPS)).max(floor(quick));
+        if expression.free_count() > MOST_CONSTANTS && expression.nesting() > 0 {
+            return None;
+        }
+        let loss = fitter.fit(&mut expression, quick, patience(quick, steps)).max(floor(quick));
         // On few rows, every loose constant soaks up noise.
         let spare = (quick.rows() as f64 - expression.free_count() as f64).max(1.0);
         let score =
@@ -104,7 +124,7 @@ impl Bench<'_> {
                 Base::Column(_) if exponent.value == 0.0 => 0.0,
                 Base::Column(column) => self.problem.costs.factor(&Factor::column(*column, exponent.value)),
                 Base::Call(function, argument) => {
-                    function.cost() + Costs::exponent(exponent) + self.hoped_cost(argument)
+                    function.cost() + Costs::exponent(exponent, Some(*function)) + self.hoped_cost(argument)
                 }
             }
         };

@@ -1,16 +1,18 @@
 //! Rounding exponents and dropping parts, greedily by what the Wald test says each costs.
 
 use super::polish::polish;
-use crate::equations::judge::{floor, patience};
+use crate::equations::judge::floor;
 use crate::equations::problem::Problem;
 use crate::eval::{Program, Role};
 use crate::expr::{Constant, Costs, Sum};
-use crate::fit::{Centring, Fitter, Normal, Sample};
+use crate::fit::{Centring, Fitter, Normal, Patience, Sample};
 use crate::linalg::Cholesky;
 
 /// Passes of rounding and refitting, and proposals that may fail, in one call.
 const PASSES: usize = 10;
 const FAILURES: usize = 3;
+/// Steps of each refit.
+const STEPS: usize = 6;
 /// Makes the covariance finite where constants trade freely with one another.
 const RIDGE: f64 = 1e-12;
 /// Proposals treat a loss below this multiple of the floor as this, so that the ridge does not stop them.
@@ -45,7 +47,8 @@ pub fn round(
     fitter: &mut Fitter,
 ) -> Option<Sum> {
     let mut expression = polish(problem, expression);
-    let (floor, limit) = (floor(sample), patience(sample, 8));
+    let floor = floor(sample);
+    let limit = Patience { steps: STEPS, tolerance: 0.5 / trusted.min(sample.rows() as f64), floor };
     let mut loss =
         Some(fitter.fit(&mut expression, sample, limit).max(floor)).filter(|loss| loss.is_finite())?;
     let (mut barred, mut failures) = (Vec::new(), 0);
@@ -102,13 +105,13 @@ fn choices(problem: &Problem, expression: &Sum, program: &Program, centring: &Ce
             Role::Exponent(index) => {
                 let term = program.factors[index].term;
                 let factor = &term_at(term).factors[index - program.terms[term].factors.start];
-                let price = Costs::exponent(factor.exponent);
+                let price = Costs::exponent(factor.exponent, factor.function());
                 offer(0.0, problem.costs.factor(factor).min(price + LOOSE_PART), factor.argument().is_some());
                 let nearest = [2.0, 3.0, 4.0].map(|parts| (present * parts).round() / parts);
                 for value in
                     nearest.into_iter().chain([present.floor(), present.ceil()]).filter(|&v| v != 0.0)
                 {
-                    offer(value, price - Costs::exponent(Constant::fixed(value)), false);
+                    offer(value, price - Costs::exponent(Constant::fixed(value), factor.function()), false);
                 }
             }
             Role::Coefficient(index) => {

@@ -1,0 +1,53 @@
+//! The best two pieces together, which a greedy choice misses when neither is the best alone.
+
+use super::dictionary::Piece;
+use super::{Dictionary, Question};
+use crate::kernels::{self, dot};
+use crate::linalg::cross_products;
+
+/// The pieces are stored in single precision, so a smaller share of the residual means nothing.
+const LEAST_SHARE: f64 = 1e-11;
+
+impl Dictionary {
+    /// The pair among the cheapest `most` pieces that would save the most on `trusted` rows.
+    pub fn best_pair(&self, question: &Question, most: usize, trusted: f64) -> Option<[&Piece; 2]> {
+        let unit = |mut vector: Vec<f64>| {
+            question.basis.remove_from(&mut vector);
+            let length = dot(&vector, &vector).sqrt();
+            kernels::scale(&mut vector, kernels::finite_or_zero(length.recip()));
+            vector
+        };
+        let residual = unit(question.residual.to_vec());
+        let (mut pieces, mut columns, mut alongs) = (Vec::new(), Vec::new(), Vec::new());
+        for (piece, mut values) in self.columns().take(most) {
+            kernels::multiply(&mut values, question.weight);
+            let values = unit(values);
+            pieces.push(piece);
+            alongs.push(dot(&values, &residual));
+            columns.extend(values);
+        }
+        let (count, rows) = (pieces.len(), residual.len());
+        // Comparing shares times these factors is comparing description lengths, without a logarithm.
+        let prices: Vec<f64> = pieces.iter().map(|piece| (2.0 * piece.cost / trusted).exp()).collect();
+        let (mut best, mut overlaps, mut scores) = ((f64::INFINITY, None), Vec::new(), vec![0.0; count]);
+        for start in (0..count).step_by(64) {
+            let end = count.min(start + 64);
+            overlaps.resize(end * (end - start), 0.0);
+            cross_products(&mut overlaps, &columns[..end * rows], &columns[start * rows..end * rows], rows);
+            for (first, overlaps) in (start..end).zip(overlaps.chunks_exact(end)) {
+                let (along, scores) = (alongs[first], &mut scores[..first]);
+                kernels::zip(scores, overlaps, &alongs, move |overlap, other| {
+                    let gained = (other - overlap * along).powi(2) / (1.0 - overlap * overlap + 1e-12);
+                    (1.0 - along * along - gained).abs() + LEAST_SHARE
+                });
+                for (second, score) in scores.iter().enumerate() {
+                    if score * prices[first] * prices[second] < best.0 {
+                        best =
+                            (score * prices[first] * prices[second], Some([pieces[second], pieces[first]]));
+                    }
+                }
+            }
+        }
+        best.1
+    }
+}
