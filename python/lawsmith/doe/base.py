@@ -18,7 +18,16 @@ from lawsmith.doe.fit import Fit, Fitter
 from lawsmith.doe.formula import Terms, coded_terms, formula_text, natural_terms
 from lawsmith.doe.model import Polynomial, polynomial, rsm_terms
 from lawsmith.doe.rotation import spanned_columns
-from lawsmith.doe.runs import as_frame, groups_of, infer_factors, observed_runs, require_columns
+from lawsmith.doe.runs import (
+    as_frame,
+    check_cells,
+    groups_of,
+    has_labels,
+    infer_factors,
+    observed_runs,
+    range_notes,
+    require_columns,
+)
 from lawsmith.doe.summary import Summary, coefficient_table, effect_table, variance_notes
 from lawsmith.output.mixin import Saveable
 
@@ -86,18 +95,22 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
         self.notes_ = []
         if missing := len(table) - len(frame):
             self.notes_.append(f"Left out {missing} of {len(table)} runs, where the response is missing.")
-        self.feature_names_in_ = np.array(table.columns, dtype=object)
+        self._columns = table.columns.tolist()
+        if has_labels(X):
+            self.feature_names_in_ = np.array(self._columns, dtype=object)
         self.n_features_in_, self.n_runs_, self.response_name_ = table.shape[1], len(frame), response.name
         self._regr_params(frame, response)
         self._compute_derived()
-        self._validate_X(frame)
+        self._validate_X(frame := self._settings(frame))
 
         require_columns(frame, self._re)
         self.Zs_ = groups_of(frame, self._re)
         Y = encode(self._factors, frame)
+        self.notes_ += range_notes(self._factors, Y)
         if self._Y2X is None:
             self._Y2X = polynomial(rsm_terms(self._default_orders(Y)), self._factors)
         self.effects_ = find_effects(self._Y2X, self._factors, Y)
+        check_cells(len(self.effects_.labels), self.Zs_)
         matrix = self._model_matrix(Y)
         self.n_encoded_features_ = matrix.shape[1]
         self.fit_fn_ = Fitter(self.Zs_, self.effects_.intercept)
@@ -107,7 +120,7 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
 
     def _regr_params(self, X: pd.DataFrame, y: pd.Series) -> None:
         """Hook: set `_factors`, `_re` and `_Y2X`, the working copies of the parameters."""
-        self._re = _listed(self.random_effects)
+        self._re = self._declared_groups()
         self._Y2X = self.Y2X
         self._factors = self._declared_factors()
         if self.Y2X is not None and not callable(self.Y2X):
@@ -136,6 +149,10 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
         """Hook: the response in its own units, for some rows of the model matrix."""
         return (X[:, self.terms_] * self.coef_).sum(axis=1) * self.y_std_ + self.y_mean_
 
+    def _settings(self, X: pd.DataFrame) -> pd.DataFrame:
+        """The table that has a column for each factor."""
+        return X
+
     def _default_orders(self, Y: np.ndarray) -> list[str]:
         """Each factor's order in the candidate model, when there is no `Y2X`."""
         return ["lin"] * len(self._factors)
@@ -146,10 +163,14 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
             raise TypeError(f"factors must hold Factor objects, such as Factor({str(strays[0])!r}).")
         return factors
 
+    def _declared_groups(self) -> list[str]:
+        names = () if self.random_effects is None else self.random_effects
+        return [names] if isinstance(names, str) else [str(name) for name in names]
+
     def _declared_columns(self) -> list[str]:
         """The names for a table that has none."""
         names = [factor.name for factor in self._declared_factors()]
-        return names + _listed(self.random_effects) if names else []
+        return names + self._declared_groups() if names else []
 
     def _standardize(self, y: np.ndarray) -> np.ndarray:
         # Dividing by the range first keeps the squares of very large or small responses finite.
@@ -188,10 +209,14 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "aliases_")
 
+    def _layouts(self) -> tuple[list[str], list[str]]:
+        """What the columns of new runs may be if they have no labels: as in `fit`, or the factors alone."""
+        return self._columns, [factor.name for factor in self._factors if factor.name in self._columns]
+
     def _blocks(self, X: Any) -> list[np.ndarray]:
         """The coded design of new runs, in blocks of rows."""
         check_is_fitted(self)
-        frame = as_frame(X, self.feature_names_in_.tolist())
+        frame = self._settings(as_frame(X, *self._layouts()))
         self._validate_X(frame)
         Y = encode(self._factors, frame)
         return np.array_split(Y, min(len(Y), 1 + len(Y) * self.n_encoded_features_ // BLOCK))
@@ -205,6 +230,13 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
                 [chosen.weighted(Y, self.coef_) * self.y_std_ + self.y_mean_ for Y in blocks]
             )
         return np.concatenate([self._predict(self._model_matrix(Y)) for Y in blocks])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² over the runs that have a response."""
+        check_is_fitted(self)
+        frame, response = observed_runs(as_frame(X, *self._layouts()).reset_index(drop=True), y, fewest=1)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[frame.index]
+        return super().score(frame, response, weights)
 
     def pred_var(self, X: Any) -> np.ndarray:
         """The variance of a new response about `predict`: the coefficients', the groups' and the noise."""
@@ -308,7 +340,3 @@ class MultiRegressionMixin(RegressionMixin):
         best = self.ranked_models().head(ntop)
         names = [" + ".join(effects) or "(none)" for effects in best["effects"]]
         return plots.bars(names, best[self.metric_name_].to_numpy(), best.index == 1, self.metric_name_, ax)
-
-
-def _listed(names: Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else [str(name) for name in (() if names is None else names)]

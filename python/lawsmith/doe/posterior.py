@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 
 from lawsmith import _core
 from lawsmith.doe.gram import Experiment, Gram
-from lawsmith.doe.heredity import Space
+from lawsmith.doe.heredity import MAX_SIZE, Space
 
 # The logarithms of the variance ratios that are integrated over. A ratio below these is as good as zero.
 LOWEST_LOG_RATIO, HIGHEST_LOG_RATIO = -4.0, 20.0
@@ -53,13 +53,18 @@ def _keys(members: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True)
 class Search:
     space: Space
-    #: The most free effects in a model.
-    largest: int
+    #: The most free effects in a model, if the user limits them.
+    largest: int | None
     threads: int
 
     def _weigh(self, gram: Gram, seeds: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
-        flags, weights = _core.doe_posterior(self.space, gram, seeds, self.largest, self.threads)
-        return flags.reshape(len(weights), -1), weights
+        flags, weights = _core.doe_posterior(self.space, gram, seeds, self.largest or MAX_SIZE, self.threads)
+        members = flags.reshape(len(weights), -1)
+        if self.largest is None and members[weights.argmax()].sum() == MAX_SIZE < members.shape[1]:
+            raise ValueError(
+                f"{MAX_SIZE} or more effects are active, which is the limit. Use PValueDropRegressor."
+            )
+        return members, weights
 
     def given(self, gram: Gram, seeds: list[list[int]]) -> Posterior:
         """The posterior for known variance ratios. The search passes through the `seeds`."""

@@ -14,7 +14,7 @@ from lawsmith import _core
 from lawsmith.doe.gram import Gram
 from lawsmith.doe.heredity import Space, check_count
 
-# Effects beyond a third of the runs, so that the largest plausible model is still overfitted.
+# Effects beyond the largest plausible model, which has a third of the runs unless more is known.
 SPARE_EFFECTS = 3
 # Beyond this size a raster shows no more, and its submodels are too many to search.
 LARGEST_DEFAULT = 20
@@ -50,10 +50,13 @@ class Raster:
 
     def frequencies(self, submodels: Sequence[list[int]]) -> np.ndarray:
         """The share of the models that contain each submodel."""
-        members = np.zeros((len(self.names), len(self.effects)), dtype=bool)
+        # The effects that no submodel holds share row 0.
+        wanted, row_of = sorted(set().union(*submodels)), np.zeros(len(self.names), dtype=np.intp)
+        row_of[wanted] = range(1, len(wanted) + 1)
+        members = np.zeros((len(wanted) + 1, len(self.effects)), dtype=bool)
         for column in self.effects.T:
-            members[column, np.arange(len(column))] = True
-        counts = [np.count_nonzero(members[submodel].all(axis=0)) for submodel in submodels]
+            members[row_of[column], np.arange(len(column))] = True
+        counts = [np.count_nonzero(members[row_of[submodel]].all(axis=0)) for submodel in submodels]
         return np.array(counts) / len(self.effects)
 
     def cluster(self, label: int) -> Raster:
@@ -62,11 +65,12 @@ class Raster:
         return self if rows.all() else Raster(self.names, *(part[rows] for part in parts))
 
 
-def default_size(gram: Gram) -> int:
+def default_size(gram: Gram, active: int | None) -> int:
     """Free effects in an overfitted model. It leaves freedom for the error, and effects to choose among."""
     effects, columns = len(gram.starts) - 1, max(gram.starts[-1], 1)
     affordable = min((gram.freedom + 1) // 3 + SPARE_EFFECTS, gram.freedom - 2)
-    return max(1, min(affordable * effects // columns, 2 * effects // 3, LARGEST_DEFAULT))
+    largest = LARGEST_DEFAULT if active is None else min(active + SPARE_EFFECTS, LARGEST_DEFAULT)
+    return max(1, min(affordable * effects // columns, 2 * effects // 3, largest))
 
 
 def simulate(space: Space, gram: Gram, settings: Settings, names: Sequence[str], skipn: Any) -> Raster:

@@ -10,32 +10,41 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lawsmith.doe.factors import Factor, refuse_gaps
+from lawsmith.doe.factors import Factor, owners, refuse_gaps
 from lawsmith.table.columns import describe, levels_of, numbers_of
 from lawsmith.table.frames import Frame
 from lawsmith.table.intake import _target as take_target
 
 # REML takes time with the cube of the groups: about ten seconds at this limit.
 MAX_GROUPS = 2_000
+# A fit holds a few copies of its model matrix, each 800 MB at this limit.
+MAX_CELLS = 100_000_000
+# The axial points of a central composite design stay within this many coded units.
+FAR_OUTSIDE = 4
 _COUNTER = re.compile(r"\b(run|std|order|runorder|stdorder|trial|obs|row|index|id|no|nr|unnamed)\b|^#$", re.I)
 
 
-def as_frame(X: Any, names: Sequence[str] = ()) -> pd.DataFrame:
-    """`X` as a pandas frame with text labels. Columns without labels take `names`, in order."""
+def has_labels(X: Any) -> bool:
+    return Frame(X).labels is not None
+
+
+def as_frame(X: Any, names: Sequence[str] = (), fewer: Sequence[str] = ()) -> pd.DataFrame:
+    """`X` as a pandas frame with text labels. Columns without labels take `names`, or else `fewer`."""
     frame = Frame(X)
     frame.positions()
-    if frame.labels is None and names and len(names) != frame.width:
+    if frame.labels is None and names and frame.width not in (len(names), len(fewer)):
         raise ValueError(
-            f"X has {frame.width} features, but the regressor is expecting {len(names)} features as input: "
+            f"X has {frame.width} features, but lawsmith is expecting {len(names)} features as input: "
             f"{', '.join(names)}. Pass those in order, or a data frame with named columns."
         )
-    labels = list(frame.labels or names or (f"x{j}" for j in range(frame.width)))
+    given = frame.labels or (fewer if len(names) != frame.width else names)
+    labels = list(given or (f"x{j}" for j in range(frame.width)))
     if isinstance(X, pd.DataFrame):
         return X if X.columns.tolist() == labels else X.set_axis(labels, axis=1)
     return pd.DataFrame({label: frame.column(j) for j, label in enumerate(labels)}, copy=False)
 
 
-def observed_runs(frame: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, pd.Series]:
+def observed_runs(frame: pd.DataFrame, y: Any, fewest: int = 2) -> tuple[pd.DataFrame, pd.Series]:
     """A copy of the runs that have a response, and those responses."""
     values, name = take_target(y, len(frame))
     responses = numbers_of(values, name)
@@ -43,8 +52,8 @@ def observed_runs(frame: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, pd.Series]
         row = frame.index[np.isinf(responses).argmax()]
         raise ValueError(f"The response {name!r} holds infinity in row {row}. Correct it or write NaN.")
     kept = ~np.isnan(responses)
-    if kept.sum() < 2:
-        raise ValueError(f"The table has {kept.sum()} sample(s) with a response. A fit needs two or more.")
+    if kept.sum() < fewest:
+        raise ValueError(f"The table has {kept.sum()} sample(s) with a response, and needs {fewest}.")
     frame = frame.copy() if kept.all() else frame[kept].copy()
     return frame, pd.Series(responses[kept], frame.index, name=name)
 
@@ -98,7 +107,8 @@ def _infer(settings: pd.Series, name: str, y: pd.Series) -> Factor | str:
     distinct = np.unique(numbers[np.isfinite(numbers)])
     if len(distinct) < 2:
         return "is constant" if len(distinct) else "is empty"
-    if np.array_equal(numbers, y.to_numpy()):
+    # Without noise, a response can equal a factor of two or three settings.
+    if (name == y.name or len(distinct) > 3) and np.array_equal(numbers, y.to_numpy()):
         return "is the response"
     if len(distinct) == len(y) and (distinct % 1 == 0).all() and _COUNTER.search(name.replace("_", " ")):
         return "numbers the runs"
@@ -106,3 +116,23 @@ def _infer(settings: pd.Series, name: str, y: pd.Series) -> Factor | str:
     if distinct[0] == -distinct[-1] and 1 in distinct and -1 in distinct:
         return Factor(name)
     return Factor(name, min=float(distinct[0]), max=float(distinct[-1]))
+
+
+def range_notes(factors: Sequence[Factor], Y: np.ndarray) -> list[str]:
+    """A sentence on each continuous factor whose range is not that of its coded settings in `Y`."""
+    reaches = dict(zip(owners(factors), np.abs(Y).max(axis=0), strict=True))
+    return [
+        f"The settings of {factor.name!r} lie far outside {factor.min:g} to {factor.max:g}. Give its Factor "
+        "a min and a max, so that main effects are measured at the centre of the design."
+        for factor, reach in zip(factors, reaches.values(), strict=True)
+        if factor.is_continuous and reach > FAR_OUTSIDE
+    ]
+
+
+def check_cells(columns: int, groups: np.ndarray) -> None:
+    runs, width = groups.shape[1], columns + int((groups.max(axis=1) + 1).sum())
+    if runs * width > MAX_CELLS:
+        raise ValueError(
+            f"{runs:,} runs by {width:,} columns and groups is over the limit of {MAX_CELLS:,} cells. "
+            "Average the replicates, or use a smaller model."
+        )

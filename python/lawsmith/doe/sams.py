@@ -22,6 +22,7 @@ from lawsmith.doe.heredity import MAX_MODELS, MAX_SIZE, Space, check_count, pare
 from lawsmith.doe.model import richest_orders
 from lawsmith.doe.posterior import Posterior, Search
 from lawsmith.doe.raster import Settings, default_size, find_clusters, simulate
+from lawsmith.doe.symbolic import fitted_copy, formula_factors, formula_table
 from lawsmith.progress import Progress
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class SamsRegressor(MultiRegressionMixin):
         Heredity: an effect needs one parent ("weak"), all its parents ("strong") or none (None).
     forced_model
         Columns, or names of effects, that every model holds. The intercept always is.
+    candidates
+        A `BeamFeatTransformer`, whose formulas are then the candidates in place of `factors` and `Y2X`.
     ranking
         "posterior" or "entropy". "auto" is entropy if `entropy_model_order` or `entropy_sampler` is given.
     model_size
@@ -102,6 +105,7 @@ class SamsRegressor(MultiRegressionMixin):
         mode: str | None = "weak",
         forced_model: Iterable[int | str] | None = None,
         *,
+        candidates: Any = None,
         ranking: str = "auto",
         model_size: int | None = None,
         nb_models: int | str = 10_000,
@@ -122,6 +126,7 @@ class SamsRegressor(MultiRegressionMixin):
         self.dependencies = dependencies
         self.mode = mode
         self.forced_model = forced_model
+        self.candidates = candidates
         self.ranking = ranking
         self.model_size = model_size
         self.nb_models = nb_models
@@ -138,6 +143,19 @@ class SamsRegressor(MultiRegressionMixin):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def _regr_params(self, X: pd.DataFrame, y: pd.Series) -> None:
+        self.transformer_ = None
+        if self.candidates is None:
+            return super()._regr_params(X, y)
+        if self._declared_factors() or self.Y2X is not None:
+            raise ValueError("candidates takes the place of factors and Y2X. Pass one or the other.")
+        self._re, self._Y2X = self._declared_groups(), None
+        self.transformer_ = fitted_copy(self.candidates, X, y, self._re)
+        self._factors = formula_factors(self._settings(X), self._re)
+
+    def _settings(self, X: pd.DataFrame) -> pd.DataFrame:
+        return X if self.transformer_ is None else formula_table(self.transformer_, X, self._re)
+
     def _compute_derived(self) -> None:
         super()._compute_derived()
         if self.ranking not in ("auto", "posterior", "entropy"):
@@ -151,21 +169,19 @@ class SamsRegressor(MultiRegressionMixin):
     def _default_orders(self, Y: np.ndarray) -> list[str]:
         if self.entropy_model_order:
             return [self.entropy_model_order[factor.name] for factor in self._factors]
-        return richest_orders(self._factors, Y)
+        return richest_orders(self._factors, Y) if self.transformer_ is None else super()._default_orders(Y)
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         space = space_of(parents_of(self.effects_, self.dependencies), self._forced_effects(), self.mode)
         if not space.free:
             raise ValueError("Every effect is forced, so there is nothing to select. Use SimpleRegressor.")
         experiment = prepare(X, y, self.Zs_, self.effects_, space)
-        size = self._given_size(space, len(y))
-        seed, threads = seed_from(self.random_state), thread_count(self.n_jobs)
-        search = Search(space, size or MAX_SIZE, threads)
-        chance = Chance(space, 0, self.entropy_sampler, self._count("entropy_sampling_N"), seed)
+        size, samples = self._given_size(space, len(y)), self._count("entropy_sampling_N")
         wanted = MAX_MODELS if self.nb_models == "all" else self._count("nb_models")
+        seed, threads = seed_from(self.random_state), thread_count(self.n_jobs)
+        search, posterior = Search(space, size, threads), None
 
         with Progress():
-            posterior = None
             if self._re and self.est_ratios is None:
                 posterior = search.integrated(experiment, self.Zs_)
                 fit = self.fit_fn_(X, y, self.effects_.columns_of(space.effects(posterior.best(1)[0])))
@@ -173,13 +189,18 @@ class SamsRegressor(MultiRegressionMixin):
             else:
                 self.ratios_ = self._given_ratios()
             gram = experiment.gram(self.ratios_)
-            settings = Settings(
-                size or default_size(gram), wanted, bool(self.allow_duplicate_sample), seed, threads
+            expected = None
+            # With runs to spare, the data say how many effects are active better than the runs do.
+            if gram.freedom > 2 * len(gram.response):
+                posterior = posterior or search.given(gram, [])
+                expected = len(posterior.best(1)[0])
+            size = size or default_size(gram, expected)
+            self._simulate(
+                space, gram, Settings(size, wanted, bool(self.allow_duplicate_sample), seed, threads)
             )
-            self._simulate(space, gram, settings)
-            submodels, frequencies = self._reduce(space)
-            posterior = posterior or search.given(gram, submodels)
-            self._select(replace(chance, size=settings.size), posterior, submodels, frequencies)
+            submodels, frequencies = self._reduce(space, gram)
+            chance = Chance(space, size, self.entropy_sampler, samples, seed)
+            self._select(chance, posterior or search.given(gram, submodels), submodels, frequencies)
 
     def _simulate(self, space: Space, gram: Gram, settings: Settings) -> None:
         if self.nb_models == "all" and not _core.doe_is_within(space, settings.size, MAX_MODELS):
@@ -190,8 +211,8 @@ class SamsRegressor(MultiRegressionMixin):
             clusters = find_clusters(self.raster_, self.ncluster, self.max_cluster, settings.seed)
             self.raster_ = replace(self.raster_, clusters=clusters)
 
-    def _reduce(self, space: Space) -> tuple[list[list[int]], np.ndarray]:
-        """The most frequent submodels of each size, and their frequencies within their clusters."""
+    def _reduce(self, space: Space, gram: Gram) -> tuple[list[list[int]], np.ndarray]:
+        """The most frequent submodels that are not saturated, and their frequencies within their clusters."""
         top, width = check_count("topn_bnb", self.topn_bnb, 1, MAX_SUBMODELS), self.raster_.effects.shape[1]
         # Where the candidates are few, the true model may be as large as a simulated one.
         sizes: Any = width - 2 if len(space.free) > 2 * width else width
@@ -203,7 +224,9 @@ class SamsRegressor(MultiRegressionMixin):
         for label in range(self.raster_.clusters.max() + 1):
             rows = self.raster_.cluster(label).effects
             for submodel, count in _core.doe_submodels(space, rows, sizes, top):
-                found[tuple(submodel)] = max(count / len(rows), found.get(tuple(submodel), 0))
+                if sum(gram.starts[effect + 1] - gram.starts[effect] for effect in submodel) < gram.freedom:
+                    found[tuple(submodel)] = max(count / len(rows), found.get(tuple(submodel), 0))
+        found = found or {(): 1.0}
         return [list(submodel) for submodel in found], np.array(list(found.values()))
 
     def _select(
