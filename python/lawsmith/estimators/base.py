@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,8 +12,10 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from lawsmith._runtime import seed_from
 from lawsmith.estimators.discovery import Discovery, discover
 from lawsmith.estimators.parameters import Parameters
+from lawsmith.estimators.partitioned import over_partitions
 from lawsmith.estimators.searches import Searches
 from lawsmith.exceptions import (
     DegenerateFitWarning,
@@ -32,6 +35,7 @@ from lawsmith.selection.terms import bare, values, varying
 from lawsmith.table.encoding import Encoding
 from lawsmith.table.groups import group_labels
 from lawsmith.table.intake import Intake, take_in
+from lawsmith.table.partitions import is_partitioned, partition
 
 if TYPE_CHECKING:
     import sympy
@@ -67,7 +71,11 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
     ) -> tuple[Intake, np.ndarray | None]:
         """Check the parameters, and return the table and each of its rows' group."""
         self._check_parameters()
-        table = take_in(X, y, sample_weight, classify=classify)
+        whole = None
+        if is_partitioned(X):
+            whole = partition(X, y, sample_weight, groups, seed_from(self.random_state))
+            X, y, sample_weight, groups = whole.sample()
+        table = replace(take_in(X, y, sample_weight, classify=classify), partitions=whole)
         _check_magnitudes(table)
         return table, None if groups is None else group_labels(groups, table, len(y))
 
@@ -76,7 +84,10 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
     ) -> None:
         """Find an equation for each of `targets`, store the results and warn of what is amiss."""
         searches = Searches.prepare(self, table)
-        found = tuple(discover(searches, table, y, groups, loss) for y in targets)
+        found = tuple(
+            over_partitions(discover(searches, table, y, groups, loss), searches, table, y, loss)
+            for y in targets
+        )
         nothing = not any(varying(one.equation.expression) for one in found)
         message = (
             f"No term passed the screen at target_fdr={self.target_fdr}, so the model is a constant. The "

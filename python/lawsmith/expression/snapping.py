@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import cache
 from itertools import product
 from typing import Literal, NamedTuple
@@ -75,8 +76,13 @@ def snap(
         freedom = (len(y) if weights is None else np.count_nonzero(weights)) - len(fitted.information)
         if freedom < 1:
             return Snapped(fitted, ())
-        total = y @ y if weights is None else np.einsum("i,i,i", weights, y, y)
+        total = np.einsum("i,i", y, y) if weights is None else np.einsum("i,i,i", weights, y, y)
         variance *= max(fitted.loss, ROUNDING**2 * total) / freedom
+    return snap_by(fitted, variance, lambda trial: fit(trial, X, y, weights, loss, threads), outer=outer)
+
+
+def snap_by(fitted: Fit, variance: float, refit: Callable[[Sum], Fit], *, outer: bool = True) -> Snapped:
+    """`snap` for any way to `refit`. A loss divided by `variance` is a deviance."""
     kinds = roles(fitted.expression)
     snapped: list[int] = []
     refused = {i for i, kind in enumerate(kinds) if not outer and kind in ("intercept", "coefficient")}
@@ -91,7 +97,7 @@ def snap(
         if odds < 1:
             break
         fixed = (Constant(value) if i == position else constants[i] for i in free)
-        trial = fit(fitted.expression.with_free_constants(fixed), X, y, weights, loss, threads)
+        trial = refit(fitted.expression.with_free_constants(fixed))
         if trial.loss - fitted.loss <= CRITICAL * variance:
             fitted = trial
             snapped.append(position)

@@ -19,7 +19,7 @@ def snapped(feature: Sum, X: np.ndarray, y: np.ndarray) -> Sum:
     values = evaluate(feature, X)
     level = values.mean()
     values -= level
-    slope = values @ y / (values @ values)
+    slope = np.einsum("i,i", values, y) / np.einsum("i,i", values, values)
     line = (
         Term(Constant(slope, True), (Factor(Call("group", feature)),)),
         Term(Constant(y.mean() - slope * level, True)),

@@ -112,14 +112,16 @@ def finish(
     share = len(sample.y) / len(rows.y)
 
     def measured(fitted: Refit, exact: tuple[int, ...] = ()) -> Errors:
-        return errors(_part(fitted, picked), sample, [*exact, *_exponents(fitted.expression, sample.X)])
+        return errors(
+            _part(fitted, picked), sample, [*exact, *estimable_exponents(fitted.expression, sample.X)]
+        )
 
     if varying(expression) or rules.loss != "squares":
         fitted = refit(expression, rows, rules.loss, rules.threads)
     else:
         fitted = mean_model(expression, rows)
     found = measured(fitted)
-    revised = _revised(fitted.expression, found, len(rows.y), share, rules)
+    revised = revise(fitted.expression, found, len(rows.y), share, rules)
     if revised is not fitted.expression and _fits_as_well(revised, fitted, rows, found.inflation, rules):
         fitted = refit(revised, rows, rules.loss, rules.threads)
         found = measured(fitted)
@@ -173,7 +175,7 @@ def _part(fitted: Refit, picked: np.ndarray | None) -> Refit:
     return Refit(fitted.fit, fitted.values[picked], weights, noise)
 
 
-def _exponents(expression: Sum, X: np.ndarray) -> list[int]:
+def estimable_exponents(expression: Sum, X: np.ndarray) -> list[int]:
     """The positions of the exponents worth estimating: those that are written, and all of a power law's.
 
     A base that can be negative has whole exponents only.
@@ -204,7 +206,7 @@ def _fits_as_well(revised: Sum, fitted: Refit, rows: Rows, inflation: float, rul
     return loss - fitted.fit.loss <= math.log(count) * variance
 
 
-def _revised(expression: Sum, found: Errors, rows: int, share: float, rules: Finish) -> Sum:
+def revise(expression: Sum, found: Errors, rows: int, share: float, rules: Finish) -> Sum:
     """The equation with the round exponent freed that all rows reject most, or without an idle intercept."""
     constants = [constant for constant, _ in expression.constants()]
     kinds = roles(expression)

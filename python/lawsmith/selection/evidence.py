@@ -65,17 +65,14 @@ class Trial(NamedTuple):
 
     def _jointly(self, terms: list[Term], with_intercept: bool, rows: Rows) -> list[Evidence]:
         singles = [Sum((term,)) for term in terms]
-        design = values(singles + [constant(1.0)] * with_intercept, rows.X)
-        design[:, ~np.isfinite(design).all(axis=0)] = 0.0
+        design = singles + [constant(1.0)] * with_intercept
         pairs = [(i, column) for i, term in enumerate(terms) for column in term.columns() * self.input_test]
         held = [frozen(terms[i], column, rows.X[:, column].mean()) for i, column in pairs]
-        rivals = values([Sum()] * len(terms) + held, rows.X)
-        rivals[~np.isfinite(rivals)] = 0.0
         tested = [*range(len(terms)), *(i for i, _ in pairs)]
         spent = self.searched * sum(
             len(one.free_constants()) - one.terms[0].coefficient.free for one in singles
         )
-        p = p_values(self._design(design, rows), np.array(tested), rivals, self.loss, spent).tolist()
+        p = self._p_values(design, [Sum()] * len(terms) + held, np.array(tested), rows, spent).tolist()
         evidence = [
             Evidence(term, self._charged(p[i], singles[i], constant(1.0), rows), {})
             for i, term in enumerate(terms)
@@ -94,6 +91,14 @@ class Trial(NamedTuple):
             return rows._replace(X=matrix)
         members = rows.clusters[:, None] == np.arange(int((matrix[:, -1] == 1).all()), rows.n_clusters)
         return rows._replace(X=np.column_stack([matrix, members]), clusters=None)
+
+    def _p_values(
+        self, design: list[Sum], rivals: list[Sum], tested: np.ndarray, rows: Rows, spent: int
+    ) -> np.ndarray:
+        columns, rival_columns = values(design, rows.X), values(rivals, rows.X)
+        columns[:, ~np.isfinite(columns).all(axis=0)] = 0.0
+        rival_columns[~np.isfinite(rival_columns)] = 0.0
+        return p_values(self._design(columns, rows), tested, rival_columns, self.loss, spent)
 
     def _charged(self, p: float, whole: Sum, rest: Sum, rows: Rows) -> float:
         if not self.searched or p == 0:

@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from lawsmith.table.columns import Column, describe, numbers_of
 from lawsmith.table.encoding import Encoding
 from lawsmith.table.frames import Frame, as_series, is_polars
+from lawsmith.table.partitions import Partitions
 
 # Five times the widest table that is benchmarked; the pair scan grows with the square of the width.
 MAX_COLUMNS = 50_000
@@ -38,6 +39,8 @@ class Intake:
     gappy: tuple[int, ...]
     #: A sentence on each thing that was left out.
     notes: tuple[str, ...]
+    #: The Dask DataFrame that these rows are a sample of, if they are.
+    partitions: Partitions | None = None
 
 
 def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False) -> Intake:

@@ -164,14 +164,16 @@ fn score_columns(
     threads: usize,
 ) -> PyResult<Vec<f64>> {
     let (py, table, statistic) = (table.py(), table.as_array(), statistic(&scorer.0, &scorer.1)?);
-    let (order, targets) = features::shuffled(targets.as_array(), seed);
+    let (places, targets) = features::shuffled(targets.as_array(), seed);
     let (judge, columns): (_, Vec<_>) =
         (Judge::Statistic(statistic.prepare(&targets)), (0..table.ncols()).collect());
     let fill = |out: &mut [f64], column| {
-        out.iter_mut().zip(&order).for_each(|(out, &row)| *out = table[[row, column]])
+        for (&place, &value) in places.iter().zip(table.column(column)) {
+            out[place] = value;
+        }
     };
     let mut scores = vec![0.0; columns.len()];
-    for (column, score) in pooled(py, threads, |stop| judge.score(&columns, order.len(), fill, stop))? {
+    for (column, score) in pooled(py, threads, |stop| judge.score(&columns, places.len(), fill, stop))? {
         scores[column] = score;
     }
     Ok(scores)

@@ -291,3 +291,49 @@ fn raise(scores: &mut [f32], moments: impl Fn(usize) -> (f64, f64, f64)) {
         },
     );
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, Axis};
+    use rand::{RngExt, SeedableRng};
+    use rand_pcg::Pcg64Mcg;
+
+    use super::*;
+    use crate::features::{inputs, shuffled};
+    use crate::limits::{Dimension, Limits};
+
+    /// Columns of both signs, with vast offsets and of extreme scales, across several tiles.
+    #[test]
+    fn the_scan_agrees_with_building_every_pair() {
+        let mut rng = Pcg64Mcg::seed_from_u64(0);
+        let shapes = [(1.0, 1.0), (-0.5, 1.0), (1e5, 1.0), (0.01, 1e-30), (-3.0, 1e30)];
+        let table = Array2::from_shape_fn((37, LEFT + 20), |(_, column)| {
+            let (offset, scale) = shapes[column % shapes.len()];
+            (offset + rng.random::<f64>()) * scale
+        });
+        let targets = ndarray::stack![Axis(1), &table.column(0) / &table.column(5), table.column(1).abs()];
+        let (row_places, targets) = shuffled(targets.view(), 0);
+        let dimensions = (0..table.ncols()).map(|column| Dimension((column % 2) as f64)).collect();
+        let limits = Limits { dimensions, ..Limits::default() };
+        let (pool, places) = inputs(table.view(), &row_places, &limits);
+        let (generator, partners) =
+            (Generator { pool: &pool, limits: &limits }, Partners { places, first_new: 9 });
+
+        let mut expected = Tally::default();
+        let count = generator.pairs(&partners, &mut expected).len();
+        let (mut pairs, tally) = scan(generator, &partners, &targets, count, &Stop::default()).unwrap();
+        assert_eq!((pairs.len(), tally), (count, expected));
+        let mut values = vec![0.0; pool.rows];
+        for &(recipe, squared) in &pairs {
+            pool.fill(&mut values, recipe);
+            let exact = best_correlation(&values, &targets).unwrap().powi(2);
+            assert!((f64::from(squared) - exact).abs() < 1e-4, "{recipe:?}: {squared} is not {exact}");
+        }
+
+        let (mut best, _) = scan(generator, &partners, &targets, 100, &Stop::default()).unwrap();
+        for list in [&mut pairs, &mut best] {
+            list.sort_by_key(|&(recipe, score)| std::cmp::Reverse(entry(score, recipe)));
+        }
+        assert_eq!(best, pairs[..100]);
+    }
+}

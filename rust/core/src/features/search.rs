@@ -70,7 +70,7 @@ pub struct Search<'a> {
     pub stop: &'a Stop,
 }
 
-/// The rows of a table in a random order, and the centred targets of length one on them.
+/// Each row's place in a random order, and the targets in that order, centred and of length one.
 pub fn shuffled(targets: ArrayView2<f64>, seed: u64) -> (Vec<usize>, Vec<Vec<f64>>) {
     let mut order: Vec<_> = (0..targets.nrows()).collect();
     order.shuffle(&mut Pcg64Mcg::seed_from_u64(seed));
@@ -79,7 +79,11 @@ pub fn shuffled(targets: ArrayView2<f64>, seed: u64) -> (Vec<usize>, Vec<Vec<f64
         direction(&take(&target.mapv(|y| y / largest).to_vec(), &order))
     });
     let directions = directions.collect();
-    (order, directions)
+    let mut places = vec![0; order.len()];
+    for (place, &row) in order.iter().enumerate() {
+        places[row] = place;
+    }
+    (places, directions)
 }
 
 /// The features of `table` that best predict any column of `targets`. Constant targets have none.
@@ -94,12 +98,10 @@ pub fn search(
         return Err(Error::Invalid("the table and the target must have the same number of rows.".into()));
     }
     let started = Instant::now();
-    let (order, targets) = shuffled(targets, settings.seed);
+    let (row_places, targets) = shuffled(targets, settings.seed);
     if targets.is_empty() {
         return Ok(Outcome { features: Vec::new(), trace: Vec::new(), redundant: 0 });
     }
-    let mut row_places = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(place, &row)| row_places[row] = place);
     let (pool, kept) = inputs(table, &row_places, limits);
     let mut search =
         Search { pool, kept, targets: &targets, row_places: &row_places, settings, limits, scorer, stop };

@@ -1,0 +1,116 @@
+"""Carry what was discovered on a sample over to the whole of a Dask DataFrame."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lawsmith.estimators.discovery import Discovery
+from lawsmith.estimators.searches import Searches
+from lawsmith.expression.digits import needed_digits
+from lawsmith.expression.numeric import evaluate, fit_noise
+from lawsmith.expression.snapping import inverse_root, roles, snap_by
+from lawsmith.expression.tree import Sum
+from lawsmith.selection.equation import Finish, estimable_exponents, revise
+from lawsmith.selection.partitioned.fitting import converge, freed
+from lawsmith.selection.partitioned.passes import Passes, Reader
+from lawsmith.selection.partitioned.trial import PartitionedTrial
+from lawsmith.selection.rows import Loss, Rows
+from lawsmith.selection.screen import Screen, Screened
+from lawsmith.selection.split import Split
+from lawsmith.selection.terms import intercept, varying, with_intercept
+from lawsmith.table.gaps import complete_rows
+from lawsmith.table.intake import Intake
+
+# With fewer rows outside the sample, a second screen would have less power than the sample's own.
+LEAST_OUTSIDE = 10_000
+
+
+def over_partitions(
+    found: Discovery, searches: Searches, table: Intake, y: np.ndarray, loss: Loss
+) -> Discovery:
+    """Screen the sample's equation on all other rows, then fit, snap and measure it on every row."""
+    whole, p, equation = table.partitions, searches.parameters, found.equation
+    if whole is None or whole.rows == len(whole.sampled) or not equation.expression.terms:
+        return found
+    mean_weight = 1.0 if table.weights is None else float(table.weights.mean())
+    sample = Rows(table.X, y, None if table.weights is None else table.weights / mean_weight)
+    sample = sample.take(complete_rows(table, equation.columns))
+    label = [] if table.classes is None else [table.classes[int(table.y[y.argmax()])]]
+    noise = fit_noise(sample.y, evaluate(equation.expression, sample.X), sample.weights)
+    reader = Reader(
+        table.encoding,
+        table.target_name,
+        label,
+        mean_weight,
+        equation.expression,
+        noise.additive or 1.0,
+        noise.proportional,
+    )
+    passes = Passes(whole, reader)
+
+    # What the sample could not tell from an exact value, all the rows may.
+    kinds = roles(equation.expression)
+    expression = freed(
+        equation.expression, {one.position for one in equation.estimates if kinds[one.position] != "exponent"}
+    )
+    verdicts, outside = found.verdicts, whole.rows - len(whole.sampled)
+    if screened := found.passed and outside >= LEAST_OUTSIDE:
+        expression, verdicts = _screen(expression, searches, passes, sample, loss)
+    if p.fit_intercept is not False:
+        expression = with_intercept(Sum((*varying(expression), *intercept(expression))))
+
+    exponents = estimable_exponents(expression, sample.X)
+    line = converge(expression, exponents, passes)
+    rules = Finish(loss, p.fit_intercept == "auto", searches.allows, searches.threads)
+    spread, rows = line.errors(), line.reduced.count
+    variance = max(line.reduced.loss / rows, 1.0) if loss == "squares" else 1.0
+    revised = revise(line.expression, spread, rows, 1.0, rules)
+    while len(revised.free_constants()) > len(line.expression.free_constants()):
+        line = converge(revised, exponents, passes)
+        revised = revise(line.expression, spread := line.errors(), rows, 1.0, rules)
+    fitted = line.refit(revised)
+    inflation = 1.0 if found.design.dependence == "independent" else spread.inflation
+    fitted, exact = snap_by(fitted, variance * inflation, line.refit) if varying(expression) else (fitted, ())
+    line = converge(fitted.expression, {*exact, *exponents}, passes)
+    expression, spread = line.expression, line.errors()
+
+    root = inverse_root(line.refit(expression).information) * math.sqrt(variance * inflation)
+    equation = replace(
+        equation,
+        expression=expression,
+        scatter=equation.scatter._replace(root=root, freedom=rows - len(root)),
+        estimates=spread.estimates,
+        freedom=spread.freedom,
+        columns=tuple(expression.columns()),
+    )
+    named = [
+        one._replace(evidence=one.evidence._replace(term=term))
+        for one, term in zip(verdicts, varying(expression), strict=False)
+    ]
+    notes = [f"The search, the scores and the other equations use a sample of {len(whole.sampled):,} rows."]
+    if line.reduced.undefined:
+        notes.append(f"The equation is undefined on {line.reduced.undefined:,} rows outside that sample.")
+    return replace(
+        found,
+        front=tuple(equation if one is found.equation else one for one in found.front),
+        digits=needed_digits(expression, sample.X),
+        verdicts=(*named, *verdicts[len(named) :]),
+        outliers=line.reduced.outliers,
+        design=found.design._replace(
+            rows=rows, selection_rows=outside if screened else found.design.selection_rows
+        ),
+        notes=(*found.notes, *notes),
+    )
+
+
+def _screen(expression: Sum, searches: Searches, passes: Passes, sample: Rows, loss: Loss) -> Screened:
+    p = searches.parameters
+    trial = PartitionedTrial(loss, False, p.certify_test == "conditional", p.input_test)
+    trial.passes = passes
+    screen = Screen(
+        trial, p.target_fdr, p.selection_correction, p.fit_intercept is not False, searches.allows
+    )
+    return screen.run(expression, Split(sample, sample, sample))
