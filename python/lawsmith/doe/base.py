@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 from lawsmith.doe import effects as candidate_effects
 from lawsmith.doe.effects import find_effects, model_matrix
 from lawsmith.doe.factors import Factor, encode
-from lawsmith.doe.fit import Fit, Fitter
+from lawsmith.doe.fit import Fit
+from lawsmith.doe.fitting import Fitter
 from lawsmith.doe.formula import Terms, coded_terms, formula_text, natural_terms
 from lawsmith.doe.model import Polynomial, polynomial, rsm_terms
 from lawsmith.doe.rotation import spanned_columns
@@ -22,7 +24,6 @@ from lawsmith.doe.runs import (
     as_frame,
     check_cells,
     groups_of,
-    has_labels,
     infer_factors,
     observed_runs,
     range_notes,
@@ -30,6 +31,7 @@ from lawsmith.doe.runs import (
 )
 from lawsmith.doe.summary import Summary, coefficient_table, effect_table, variance_notes
 from lawsmith.output.mixin import Saveable
+from lawsmith.table.frames import Frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,13 +92,14 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
         """Fit to the runs that have a response."""
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
-        table = as_frame(X, self._declared_columns())
+        given = Frame(X)
+        table = as_frame(given, self._declared_columns())
         frame, response = observed_runs(table, y)
         self.notes_ = []
         if missing := len(table) - len(frame):
             self.notes_.append(f"Left out {missing} of {len(table)} runs, where the response is missing.")
         self._columns = table.columns.tolist()
-        if has_labels(X):
+        if given.labels is not None:
             self.feature_names_in_ = np.array(self._columns, dtype=object)
         self.n_features_in_, self.n_runs_, self.response_name_ = table.shape[1], len(frame), response.name
         self._regr_params(frame, response)
@@ -174,18 +177,19 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
 
     def _standardize(self, y: np.ndarray) -> np.ndarray:
         # Dividing by the range first keeps the squares of very large or small responses finite.
-        span = float(np.ptp(y))
-        self.y_mean_ = float(y.mean() if span else y[0])
-        self.y_std_ = span * float(np.std((y - self.y_mean_) / span)) if span else 1.0
+        span = float(y.max() - y.min())
+        self.y_mean_ = float(y.sum() / len(y) if span else y[0])
+        shares = (y - self.y_mean_) / (span or 1)
+        self.y_std_ = span * math.sqrt(shares @ shares / len(y)) or 1.0
         return (y - self.y_mean_) / self.y_std_
 
     def _model_matrix(self, Y: np.ndarray) -> np.ndarray:
         assert self._Y2X is not None
         return model_matrix(self._Y2X, Y, self.effects_.appended)
 
-    def _fit_terms(self, X: np.ndarray, y: np.ndarray, terms: np.ndarray) -> None:
+    def _adopt(self, terms: np.ndarray, fit: Fit) -> None:
         """Set every fitted attribute from the fit of `terms`."""
-        self.terms_, self.fit_ = terms, self.fit_fn_(X, y, terms)
+        self.terms_, self.fit_ = terms, fit
         self.coef_, self.scale_, self.vcomp_ = self.fit_.params, self.fit_.scale, self.fit_.vcomp
 
     def _fit_and_check(self, X: np.ndarray, y: np.ndarray) -> None:
@@ -216,7 +220,7 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
     def _blocks(self, X: Any) -> list[np.ndarray]:
         """The coded design of new runs, in blocks of rows."""
         check_is_fitted(self)
-        frame = self._settings(as_frame(X, *self._layouts()))
+        frame = self._settings(as_frame(Frame(X), *self._layouts()))
         self._validate_X(frame)
         Y = encode(self._factors, frame)
         return np.array_split(Y, min(len(Y), 1 + len(Y) * self.n_encoded_features_ // BLOCK))
@@ -234,7 +238,9 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² over the runs that have a response."""
         check_is_fitted(self)
-        frame, response = observed_runs(as_frame(X, *self._layouts()).reset_index(drop=True), y, fewest=1)
+        frame, response = observed_runs(
+            as_frame(Frame(X), *self._layouts()).reset_index(drop=True), y, fewest=1
+        )
         weights = None if sample_weight is None else np.asarray(sample_weight)[frame.index]
         return super().score(frame, response, weights)
 
@@ -318,7 +324,8 @@ class MultiRegressionMixin(RegressionMixin):
     def _fit_and_check(self, X: np.ndarray, y: np.ndarray) -> None:
         self._fit(X, y)
         self._require("models_", "selection_metrics_", "metric_name_")
-        self._fit_terms(X, y, np.asarray(self.models_[0], dtype=np.int64))
+        terms = np.asarray(self.models_[0], dtype=np.int64)
+        self._adopt(terms, self.fit_fn_(X, y, terms))
 
     def ranked_models(self) -> pd.DataFrame:
         """A row for each model, by rank: the names of its effects, and its metric."""

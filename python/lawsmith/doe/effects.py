@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -49,8 +48,8 @@ class Effects:
 
 
 def product_name(monomial: Monomial, names: Sequence[str], times: str = ":") -> str:
-    powers = [(names[position], len(list(run))) for position, run in groupby(monomial)]
-    return times.join(name if power == 1 else f"{name}^{power}" for name, power in powers) or INTERCEPT
+    powers = {i: names[i] if monomial.count(i) == 1 else f"{names[i]}^{monomial.count(i)}" for i in monomial}
+    return times.join(powers.values()) or INTERCEPT
 
 
 def model_matrix(function: Y2X, Y: np.ndarray, append_ones: bool = False) -> np.ndarray:
@@ -91,7 +90,7 @@ def find_effects(function: Y2X, factors: Sequence[Factor], Y: np.ndarray) -> Eff
         if monomial is not None:
             key = tuple(factor_of[coded] for coded in monomial)
             name = product_name(key, names)
-            labels.append(product_name(monomial, coded_names))
+            labels.append(name if coded_names == names else product_name(monomial, coded_names))
         else:
             arguments = ", ".join(names[factor] for factor in reads[column])
             name = str(own_names[column]) if own_names else f"f{column}({arguments})"

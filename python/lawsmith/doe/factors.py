@@ -133,7 +133,7 @@ class Factor:
 
 
 def refuse_gaps(gaps: np.ndarray, settings: pd.Series, name: str) -> None:
-    if gaps.any():
+    if np.count_nonzero(gaps):
         row = gaps.argmax()
         raise ValueError(
             f"Column {name!r} has no usable setting in row {settings.index[row]}: NaN, inf and empty cells "
@@ -148,4 +148,4 @@ def owners(factors: Sequence[Factor]) -> list[int]:
 
 def encode(factors: Sequence[Factor], frame: pd.DataFrame) -> np.ndarray:
     """The coded design: the columns of each factor in turn."""
-    return np.vstack([factor.encode(frame[factor.name]).T for factor in factors]).T
+    return np.concatenate([factor.encode(frame[factor.name]).T for factor in factors]).T

@@ -5,17 +5,13 @@ Without random effects these are the ordinary t and F tests.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
 
-from lawsmith.doe.reml import ROUNDING, estimate_variances
-from lawsmith.doe.rotation import ALIASED, Rotated, independent_columns, rotate
-
-# Lenth's (1989) median is of no use below the seven effects of an eight-run design.
-FEWEST_FOR_LENTH = 7
+from lawsmith.doe.rotation import ALIASED
 
 
 class Test(NamedTuple):
@@ -58,9 +54,20 @@ class Fit:
     def pvalues(self) -> np.ndarray:
         return self.test_each(np.eye(self.k_fe)).p
 
+    def padded(self, positions: np.ndarray, count: int) -> Fit:
+        """The fit with its coefficients at `positions` among `count`, and the others fixed at zero."""
+        if count == self.k_fe:
+            return self
+        place = np.eye(count)[:, positions]
+        names = ("covariance", "plain_covariance", "slopes", "hidden_slopes")
+        matrices: dict[str, Any] = {name: place @ getattr(self, name) @ place.T for name in names}
+        return replace(self, params=place @ self.params, **matrices)
+
     def standard_errors(self, contrasts: np.ndarray) -> np.ndarray:
         """The standard error of each row's combination of the coefficients."""
         variances = _forms(contrasts, self.covariance)
+        if not len(self.hidden_slopes):
+            return np.sqrt(variances)
         hidden = np.abs(_forms(contrasts, self.hidden_slopes)).sum(axis=0) * self.scale
         return np.sqrt(np.where(hidden > ALIASED * variances, np.nan, variances))
 
@@ -90,7 +97,7 @@ class Fit:
 
 
 def _forms(rows: np.ndarray, matrices: np.ndarray) -> np.ndarray:
-    return ((rows @ matrices) * rows).sum(axis=-1)
+    return np.add.reduce((rows @ matrices) * rows, axis=-1)
 
 
 def _match_moments(first: float, second: float, count: int) -> tuple[float, float]:
@@ -107,95 +114,3 @@ def _match_moments(first: float, second: float, count: int) -> tuple[float, floa
     shrinkage = df * (1 - second / count) / (df - 2)
     # The moments that are matched do not exist with very few degrees of freedom.
     return (shrinkage, df) if df > 2 and shrinkage > 0 else exact
-
-
-@dataclass(frozen=True, eq=False)
-class Fitter:
-    """Fits columns `terms` of a model matrix: by REML if there are random effects, else least squares."""
-
-    #: A row of group numbers for each random effect.
-    groups: np.ndarray
-    #: The column of ones.
-    intercept: int
-
-    def __call__(self, X: np.ndarray, y: np.ndarray, terms: Any) -> Fit:
-        if len(self.groups) and len(y) != self.groups.shape[1]:
-            raise ValueError(f"With random effects, fit_fn_ needs all {self.groups.shape[1]} runs.")
-        columns = np.arange(X.shape[1])[terms if len(terms) else []]
-        data = rotate(X[:, columns], np.asarray(y, dtype=float), self.groups)
-        return fit_rotated(data, np.arange(len(columns)), columns == self.intercept)
-
-
-def fit_rotated(data: Rotated, terms: np.ndarray, is_intercept: np.ndarray) -> Fit:
-    kept = independent_columns(data.X[:, terms])
-    rank, saturated = len(kept), len(kept) == data.runs
-    basis, triangle = np.linalg.qr(data.X[:, terms[kept]], mode="complete")
-    inside, outside = basis[:, :rank], basis[:, rank:]
-    # Everything is found for the orthonormal columns `inside`, and then mapped to the terms.
-    to_terms = np.zeros((len(terms), rank))
-    to_terms[kept] = np.linalg.inv(triangle[:rank])
-    projections, residuals = data.y @ inside, data.y @ outside
-    if saturated:
-        _refuse_unless_orthogonal(data, triangle, is_intercept[kept])
-    if not len(data.kernels):
-        if saturated:
-            scale, df = _lenth(projections[~is_intercept[kept]])
-        else:
-            scale, df = residuals @ residuals / (data.runs - rank), data.runs - rank
-        scale, unit = max(float(scale), ROUNDING), to_terms @ to_terms.T
-        method, spread = "Lenth" if saturated else "least squares", np.array([[2 * scale**2 / df]])
-        covariance, slopes = scale * unit, unit[None]
-        return Fit(
-            to_terms @ projections,
-            scale,
-            np.empty(0),
-            method,
-            covariance,
-            covariance,
-            slopes,
-            spread,
-            slopes[:0],
-        )
-
-    kernels = np.concatenate([np.eye(len(basis))[None], data.kernels])
-    found = estimate_variances(residuals, outside.T @ kernels @ outside, data.runs - len(basis))
-    covariance = np.tensordot(found.variances, kernels, 1)
-    # The precision of the error contrasts: what they predict of the projections is taken off those.
-    precision = outside @ np.linalg.solve(outside.T @ covariance @ outside, outside.T)
-    estimator = to_terms @ (inside.T - inside.T @ covariance @ precision)
-    loadings = estimator @ kernels
-    slopes = loadings @ estimator.T
-    plain = np.tensordot(found.variances, slopes, 1)
-    widening = (loadings @ precision @ np.tensordot(found.covariance, loadings, 1).swapaxes(1, 2)).sum(axis=0)
-    variances = found.variances.copy()
-    variances[found.unknown] = np.nan
-    return Fit(
-        params=estimator @ data.y,
-        scale=float(variances[0]),
-        vcomp=variances[1:],
-        method="REML",
-        covariance=plain + 2 * widening,
-        plain_covariance=plain,
-        slopes=slopes,
-        variance_covariance=found.covariance,
-        hidden_slopes=np.tensordot(found.hidden, slopes, 1),
-    )
-
-
-def _refuse_unless_orthogonal(data: Rotated, triangle: np.ndarray, is_intercept: np.ndarray) -> None:
-    orthogonal = (np.abs(np.triu(triangle, 1)) <= ALIASED * np.abs(triangle.diagonal())).all()
-    if len(data.kernels) or not orthogonal or (~is_intercept).sum() < FEWEST_FOR_LENTH:
-        raise saturation(data.runs)
-
-
-def saturation(runs: int) -> ValueError:
-    return ValueError(
-        f"The model uses up all {runs} runs and leaves none to estimate the error. "
-        "Give it fewer terms, or let SamsRegressor choose among them."
-    )
-
-
-def _lenth(effects: np.ndarray) -> tuple[float, float]:
-    """The error variance if most effects are noise, and its degrees of freedom."""
-    sizes = np.abs(effects)
-    return (1.5 * np.median(sizes[sizes <= 3.75 * np.median(sizes)])) ** 2, len(sizes) / 3

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,10 +11,11 @@ import numpy as np
 from lawsmith.doe import effects as candidate_effects
 from lawsmith.doe.base import RegressionMixin
 from lawsmith.doe.factors import Factor
-from lawsmith.doe.fit import Fit, fit_rotated, saturation
+from lawsmith.doe.fit import Fit
+from lawsmith.doe.fitting import fit_rotated, saturation
 from lawsmith.doe.heredity import check_mode, parents_of
 from lawsmith.doe.model import MAX_COLUMNS, polynomial, richest_orders, rsm_terms
-from lawsmith.doe.rotation import independent_columns, rotate, spanned_columns
+from lawsmith.doe.rotation import Rotated, independent_columns, rotate, spanned_columns
 
 # The default model of the elimination leaves at least this share of the runs to estimate the error.
 ERROR_SHARE = 0.25
@@ -33,7 +35,9 @@ class SimpleRegressor(RegressionMixin):
     """
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        self._fit_terms(X, y, _estimable(X, self.effects_.intercept))
+        data, intercept = rotate(X, y, self.Zs_), self.effects_.intercept
+        terms = _estimable(data, intercept)
+        self._adopt(terms, fit_rotated(data, terms, terms == intercept))
 
 
 class PValueDropRegressor(RegressionMixin):
@@ -81,25 +85,27 @@ class PValueDropRegressor(RegressionMixin):
             raise ValueError(f"threshold is a p-value between 0 and 1, not {self.threshold!r}.")
         intercept, owners = self.effects_.intercept, np.array(self.effects_.owners)
         parents = parents_of(self.effects_, self.dependencies)
-        data, terms = rotate(X, y, self.Zs_), _estimable(X, intercept)
+        data = rotate(X, y, self.Zs_)
+        terms = _estimable(data, intercept)
         # Pooling the smallest effects of a saturated model would make all the others look significant.
         saturated, p_values = len(terms) == len(y), None
         while True:
+            fit = fit_rotated(data, terms, terms == intercept)
             if p_values is None or not saturated:
-                p_values = self._p_values(fit_rotated(data, terms, terms == intercept), owners[terms])
+                p_values = self._p_values(fit, owners[terms])
             present = set(owners[terms].tolist())
-            droppable = present - self._needed(present, parents) - {owners[intercept]}
+            droppable = present.intersection(p_values) - self._needed(present, parents)
             worst = max(sorted(droppable), key=p_values.__getitem__, default=None)
             if worst is None or p_values[worst] <= self.threshold:
-                return self._fit_terms(X, y, terms)
+                return self._adopt(terms, fit)
             terms = terms[owners[terms] != worst]
 
     def _p_values(self, fit: Fit, owners: np.ndarray) -> dict[int, float]:
         p_values = dict(zip(owners.tolist(), fit.pvalues.tolist(), strict=True))
-        for effect in np.flatnonzero(np.bincount(owners) > 1).tolist():
+        for effect in np.flatnonzero(np.bincount(owners) > 1).tolist() if len(p_values) < len(owners) else ():
             p_values[effect] = fit.test_jointly(np.flatnonzero(owners == effect).tolist()).p
         del p_values[self.effects_.owners[self.effects_.intercept]]
-        if untested := [self.effects_.names[effect] for effect, p in p_values.items() if np.isnan(p)]:
+        if untested := [self.effects_.names[effect] for effect, p in p_values.items() if math.isnan(p)]:
             raise ValueError(
                 f"{untested[0]} cannot be tested: the model uses up the groups of the random effects. "
                 "Give it fewer terms, or let SamsRegressor choose among them."
@@ -110,15 +116,16 @@ class PValueDropRegressor(RegressionMixin):
         """The effects that heredity keeps for the sake of others."""
         if self.mode is None:
             return set()
-        families = [present.intersection(parents[effect]) for effect in present]
+        families = [present.intersection(parents[effect]) for effect in present if parents[effect]]
         return set().union(*(own for own in families if self.mode == "strong" or len(own) == 1))
 
 
-def _estimable(X: np.ndarray, intercept: int) -> np.ndarray:
+def _estimable(data: Rotated, intercept: int) -> np.ndarray:
     """The intercept, and each column that those before it do not span."""
-    order = np.append(intercept, np.delete(np.arange(X.shape[1]), intercept))
+    X = data.X
+    order = np.argsort(np.arange(X.shape[1]) != intercept, kind="stable")
     terms = np.sort(order[independent_columns(X[:, order])])
     # With as many terms as runs every column is spanned, and only plain repeats are true aliases.
-    if len(terms) == len(X) and any(len(parts) > 1 for parts in spanned_columns(X, terms).values()):
-        raise saturation(len(X))
+    if len(terms) == data.runs and any(len(parts) > 1 for parts in spanned_columns(X, terms).values()):
+        raise saturation(data.runs)
     return terms

@@ -24,13 +24,8 @@ FAR_OUTSIDE = 4
 _COUNTER = re.compile(r"\b(run|std|order|runorder|stdorder|trial|obs|row|index|id|no|nr|unnamed)\b|^#$", re.I)
 
 
-def has_labels(X: Any) -> bool:
-    return Frame(X).labels is not None
-
-
-def as_frame(X: Any, names: Sequence[str] = (), fewer: Sequence[str] = ()) -> pd.DataFrame:
-    """`X` as a pandas frame with text labels. Columns without labels take `names`, or else `fewer`."""
-    frame = Frame(X)
+def as_frame(frame: Frame, names: Sequence[str] = (), fewer: Sequence[str] = ()) -> pd.DataFrame:
+    """A pandas frame with text labels. Columns without labels take `names`, or else `fewer`."""
     frame.positions()
     if frame.labels is None and names and frame.width not in (len(names), len(fewer)):
         raise ValueError(
@@ -39,8 +34,8 @@ def as_frame(X: Any, names: Sequence[str] = (), fewer: Sequence[str] = ()) -> pd
         )
     given = frame.labels or (fewer if len(names) != frame.width else names)
     labels = list(given or (f"x{j}" for j in range(frame.width)))
-    if isinstance(X, pd.DataFrame):
-        return X if X.columns.tolist() == labels else X.set_axis(labels, axis=1)
+    if isinstance(data := frame.data, pd.DataFrame):
+        return data if data.columns.tolist() == labels else data.set_axis(labels, axis=1)
     return pd.DataFrame({label: frame.column(j) for j, label in enumerate(labels)}, copy=False)
 
 
@@ -52,10 +47,10 @@ def observed_runs(frame: pd.DataFrame, y: Any, fewest: int = 2) -> tuple[pd.Data
         row = frame.index[np.isinf(responses).argmax()]
         raise ValueError(f"The response {name!r} holds infinity in row {row}. Correct it or write NaN.")
     kept = ~np.isnan(responses)
-    if kept.sum() < fewest:
-        raise ValueError(f"The table has {kept.sum()} sample(s) with a response, and needs {fewest}.")
-    frame = frame.copy() if kept.all() else frame[kept].copy()
-    return frame, pd.Series(responses[kept], frame.index, name=name)
+    if (count := np.count_nonzero(kept)) < fewest:
+        raise ValueError(f"The table has {count} sample(s) with a response, and needs {fewest}.")
+    frame = frame.copy() if count == len(kept) else frame[kept].copy()
+    return frame, pd.Series(responses[kept], frame.index, name=name, copy=False)
 
 
 def require_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
