@@ -18,10 +18,12 @@ use crate::linalg::least_squares;
 /// A column follows the others if they leave this share of its own effect, or of the largest effect.
 const OF_OWN: f64 = 0.07;
 const OF_LARGEST: f64 = 0.012;
+/// An effect of this many standard deviations of the noise is real, however small its share.
+const CLEAR: f64 = 3.0;
 /// How far an exponent may be from a multiple of one half, to be taken for it.
 const NEAR_ROUND: f64 = 0.1;
 /// A search in more variables is not much more thorough than the search that asks for it.
-const MOST_INDEXES: usize = 3;
+const MOST_INDEXES: usize = 4;
 
 /// The claim that the target is `prefactor * g(indexes)`, for some `g`.
 #[derive(Debug, Clone)]
@@ -53,7 +55,8 @@ fn halves(value: f64) -> Option<f64> {
 }
 
 impl Reduction {
-    pub fn of(problem: &Problem, expression: &Sum, sample: &Sample) -> Option<Self> {
+    /// A `strict` reduction keeps any variable whose own effect stands well clear of the noise.
+    pub fn of(problem: &Problem, expression: &Sum, sample: &Sample, strict: bool) -> Option<Self> {
         let mut evaluator = Evaluator::default();
         let mut output = evaluator.evaluate(expression, &sample.table).to_vec();
         // No row may count for much more than the others, however precise it is.
@@ -68,18 +71,19 @@ impl Reduction {
                 slope(expression, &sample.table, column, 1e-6 * problem.profiles[column].typical, &weights);
             Variable { base: Base::Column(column), slope, is_positive: problem.is_positive(column) }
         });
+        let noise = if strict { CLEAR * (sample.rows() as f64).sqrt() } else { f64::INFINITY };
         let mut variables = merge_sums(variables.collect());
         kernels::multiply(&mut output, &weights);
         for variable in &mut variables {
             let values = Factor { base: variable.base.clone(), exponent: Constant::ONE }.into();
             kernels::multiply(&mut variable.slope, evaluator.evaluate(&values, &sample.table));
         }
-        let reduction = Self::of_elasticities(variables, &output)?;
+        let reduction = Self::of_elasticities(variables, &output, noise)?;
         (reduction.indexes.len() < columns.len() && reduction.indexes.len() <= MOST_INDEXES)
             .then_some(reduction)
     }
 
-    fn of_elasticities(mut variables: Vec<Variable>, output: &[f64]) -> Option<Self> {
+    fn of_elasticities(mut variables: Vec<Variable>, output: &[f64], noise: f64) -> Option<Self> {
         let mut basis = Basis::of([output]);
         let beyond = |basis: &Basis, variable: &Variable| {
             let mut rest = variable.slope.clone();
@@ -93,8 +97,8 @@ impl Reduction {
         let (mut prefactor, mut indexes) = (Term::constant(Constant::ONE), Vec::<Term>::new());
         let mut pivots: Vec<&[f64]> = vec![output];
         for variable in &variables {
-            let follows =
-                beyond(&basis, variable) < (OF_OWN * beyond(&of_output, variable)).max(OF_LARGEST * largest);
+            let follows = beyond(&basis, variable)
+                < (OF_OWN * beyond(&of_output, variable)).max(OF_LARGEST * largest).min(noise);
             let raised = |exponent| Factor { base: variable.base.clone(), exponent };
             let solution = least_squares(&pivots, &variable.slope);
             let is_defined = |power: &f64| variable.is_positive || power.fract() == 0.0;

@@ -208,9 +208,11 @@ impl Search<'_> {
         let mut jobs = Vec::new();
         let best = self.archive.best();
         if self.outlook.clarity > 1.5 && !best.exact && self.reductions.len() < MOST_REDUCTIONS {
-            let reduction =
-                Reduction::of(self.problem, &best.expression, &Weighted::around(self.problem, best).quick);
-            if let Some(reduction) = reduction.filter(|reduction| !self.reductions.contains(&reduction.key()))
+            let quick = &Weighted::around(self.problem, best).quick;
+            let mut reductions = [false, true]
+                .into_iter()
+                .filter_map(|strict| Reduction::of(self.problem, &best.expression, quick, strict));
+            if let Some(reduction) = reductions.find(|reduction| !self.reductions.contains(&reduction.key()))
             {
                 self.reductions.push(reduction.key());
                 self.work += REDUCED_WORK * self.settings.effort;
@@ -219,7 +221,14 @@ impl Search<'_> {
         }
         for trusted in LADDER {
             let Some(parent) = self.archive.take_next(trusted) else { break };
-            for prefactor in [Term::constant(Constant::ONE), moves::prefactor(&parent.expression)] {
+            let mut prefactors = vec![moves::prefactor(&parent.expression)];
+            if self.prefactors.is_empty() {
+                let (samples, active) =
+                    (&Weighted::around(self.problem, &parent), &parent.expression.columns());
+                let bench = Bench { problem: self.problem, archive: &self.archive, samples, active };
+                prefactors.extend([Term::constant(Constant::ONE), moves::whole_powers(&bench)]);
+            }
+            for prefactor in prefactors {
                 if self.prefactors.insert(Sum::from(prefactor.clone()).form()) {
                     self.work += 1.0;
                     jobs.push(Job::Regress(parent.clone(), prefactor));

@@ -10,8 +10,10 @@ const FREE_EXPONENT: f64 = FREE + 3.0;
 const FACTOR: f64 = 0.5;
 /// A function inside a function is rare in laws, and common in approximations.
 const NESTED: f64 = 2.5;
-/// So is a power of a function, or an unusual power of a bracket: its price is multiplied by this.
+/// So is a power of a function, whose price is multiplied by this.
 const UNUSUAL_POWER: f64 = 1.5;
+/// And a bracket to a power beyond squares and roots, which can imitate almost any curve.
+const UNUSUAL_BRACKET_POWER: f64 = 2.8;
 /// Pointing back at a product of columns, or at a sum, that the expression has already spelled out.
 const REPEAT: f64 = 2.5;
 
@@ -80,7 +82,7 @@ impl Costs {
         };
         let price = (price + if exponent.value < 0.0 { 0.3 } else { 0.0 }).min(FREE_EXPONENT);
         match function {
-            Some(Function::Group) if price > 2.0 => price + 1.5,
+            Some(Function::Group) if price > 2.0 => price + UNUSUAL_BRACKET_POWER,
             Some(Function::Group) | None => price,
             Some(_) => UNUSUAL_POWER * price,
         }

@@ -36,6 +36,8 @@ pub struct Deep {
     pub columns: Vec<usize>,
     pub shelf: Shelf,
     pub polynomials: Dictionary,
+    /// The shapes of every column, and the simplest monomials.
+    pub curves: Shelf,
 }
 
 pub struct Library {
@@ -72,7 +74,9 @@ impl Library {
         };
         let polynomials =
             Dictionary::new(problem, pieces::polynomials(problem, &columns), table, Use::Addend);
-        self.deep = Some(Deep { columns, shelf, polynomials });
+        let singles = pieces::singles(problem, &columns);
+        let curves = shapes::shelf(problem, &singles, monomials(problem, &columns, 8 * columns.len()));
+        self.deep = Some(Deep { columns, shelf, polynomials, curves });
     }
 
     /// Curves of one `index`, each over a grid of scales.
@@ -82,7 +86,7 @@ impl Library {
         if let Some(shelf) = cache().get(&key) {
             return shelf.clone();
         }
-        let shelf = Arc::new(shapes::shelf(problem, index));
+        let shelf = Arc::new(shapes::shelf(problem, std::slice::from_ref(index), Vec::new()));
         let mut cache = cache();
         if cache.len() >= MOST_SHAPES {
             cache.clear();

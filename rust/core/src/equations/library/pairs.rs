@@ -8,8 +8,11 @@ use crate::linalg::cross_products;
 /// The pieces are stored in single precision, so a smaller share of the residual means nothing.
 const LEAST_SHARE: f64 = 1e-11;
 
+/// The dearer piece of a pair lies within this multiple of `most`.
+const REACH: usize = 8;
+
 impl Dictionary {
-    /// The pair among the cheapest `most` pieces that would save the most on `trusted` rows.
+    /// The pair that would save the most on `trusted` rows, among those whose places multiply to `most²` or less.
     pub fn best_pair(&self, question: &Question, most: usize, trusted: f64) -> Option<[&Piece; 2]> {
         let unit = |mut vector: Vec<f64>| {
             question.basis.remove_from(&mut vector);
@@ -19,7 +22,7 @@ impl Dictionary {
         };
         let residual = unit(question.residual.to_vec());
         let (mut pieces, mut columns, mut alongs) = (Vec::new(), Vec::new(), Vec::new());
-        for (piece, mut values) in self.columns().take(most) {
+        for (piece, mut values) in self.columns().take(most * REACH) {
             kernels::multiply(&mut values, question.weight);
             let values = unit(values);
             pieces.push(piece);
@@ -32,10 +35,16 @@ impl Dictionary {
         let (mut best, mut overlaps, mut scores) = ((f64::INFINITY, None), Vec::new(), vec![0.0; count]);
         for start in (0..count).step_by(64) {
             let end = count.min(start + 64);
-            overlaps.resize(end * (end - start), 0.0);
-            cross_products(&mut overlaps, &columns[..end * rows], &columns[start * rows..end * rows], rows);
-            for (first, overlaps) in (start..end).zip(overlaps.chunks_exact(end)) {
-                let (along, scores) = (alongs[first], &mut scores[..first]);
+            let partners = end.min(most * most / (start + 1));
+            overlaps.resize(partners * (end - start), 0.0);
+            cross_products(
+                &mut overlaps,
+                &columns[..partners * rows],
+                &columns[start * rows..end * rows],
+                rows,
+            );
+            for (first, overlaps) in (start..end).zip(overlaps.chunks_exact(partners)) {
+                let (along, scores) = (alongs[first], &mut scores[..first.min(partners)]);
                 kernels::zip(scores, overlaps, &alongs, move |overlap, other| {
                     let gained = (other - overlap * along).powi(2) / (1.0 - overlap * overlap + 1e-12);
                     (1.0 - along * along - gained).abs() + LEAST_SHARE

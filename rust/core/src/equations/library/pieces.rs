@@ -107,7 +107,7 @@ fn are_comparable(problem: &Problem, first: &Term, second: &Term) -> bool {
     (0.01..100.0).contains(&(magnitude(problem, first) / magnitude(problem, second)))
 }
 
-fn singles(problem: &Problem, columns: &[usize]) -> Vec<Term> {
+pub fn singles(problem: &Problem, columns: &[usize]) -> Vec<Term> {
     let curved = columns.iter().filter(|&&column| !problem.profiles[column].binary);
     curved.map(|&column| Factor::column(column, 1.0).into()).collect()
 }

@@ -52,7 +52,20 @@ fn power(function: Function, argument: impl Into<Sum>, exponent: f64) -> Term {
     Factor::call(function, argument, exponent).into()
 }
 
-pub fn shelf(problem: &Problem, term: &Term) -> Shelf {
+/// The shapes of each of `indexes`, beside the `plain` addends.
+pub fn shelf(problem: &Problem, indexes: &[Term], plain: Vec<Term>) -> Shelf {
+    let (mut addends, mut factors) = (plain, Vec::new());
+    for index in indexes {
+        add_shapes(problem, index, &mut addends, &mut factors);
+    }
+    let table = &problem.quick.table;
+    Shelf {
+        addends: Dictionary::new(problem, addends, table, Use::Addend).coarse(),
+        factors: Dictionary::new(problem, factors, table, Use::Factor).coarse(),
+    }
+}
+
+fn add_shapes(problem: &Problem, term: &Term, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
     let table = &problem.quick.table;
     let mut values = Evaluator::default().evaluate(&term.clone().into(), table).to_vec();
     let (low, high) = (quantile(&mut values, 0.0), quantile(&mut values, 1.0));
@@ -61,15 +74,10 @@ pub fn shelf(problem: &Problem, term: &Term) -> Shelf {
     let mut magnitudes = BENDS.map(|share| quantile(&mut values, share)).to_vec();
     magnitudes.extend([0.3 * magnitudes[0], 3.0 * magnitudes[4]]);
     let index = Index { term, low, high, bends, magnitudes };
-    let (mut addends, mut factors) = (Vec::new(), Vec::new());
     if (high - low).is_normal() {
         for family in [brackets, exponentials, bells, saturations, waves] {
-            family(&index, &mut addends, &mut factors);
+            family(&index, addends, factors);
         }
-    }
-    Shelf {
-        addends: Dictionary::new(problem, addends, table, Use::Addend).coarse(),
-        factors: Dictionary::new(problem, factors, table, Use::Factor).coarse(),
     }
 }
 

@@ -14,8 +14,8 @@ const LESSER_PIECES: usize = 512;
 const MOST_INDEXES: usize = 8;
 /// A new pole starts no nearer to the data than this share of the way.
 const TOWARDS_POLE: f64 = 0.7;
-/// This many of the best insertions are also judged without loosening.
-const LITERAL: usize = 3;
+/// This many of the best insertions from the small dictionary are judged whatever their rank.
+const LITERAL: usize = 2;
 
 /// A scored piece at a site, ready to be inserted.
 struct Offer<'a> {
@@ -85,12 +85,12 @@ impl<'a> Offers<'a> {
     }
 
     /// The candidates of the best offers. Each scan's runners-up count for less, which keeps them varied.
-    fn best(mut self, bench: &Bench, most: usize) -> Vec<Candidate> {
+    fn best(mut self, bench: &Bench, most: usize, literal: usize) -> Vec<Candidate> {
         let merit = |offer: &Offer| (offer.saving + 30.0).max(0.1) * 0.8f64.powi(offer.rank as i32);
         self.0.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         let expressions = self.0.iter().flat_map(|offer| offer.insertions(bench));
         let candidates = expressions.take(most).enumerate();
-        candidates.map(|(place, expression)| Candidate { expression, literal: place < LITERAL }).collect()
+        candidates.map(|(place, expression)| Candidate { expression, literal: place < literal }).collect()
     }
 }
 
@@ -108,7 +108,7 @@ impl Offer<'_> {
             Place::Sum => vec![edit(&|sum| sum.terms.push(scaled(self.coefficient)))],
             Place::Term(position) => {
                 let factors = if self.usage == Use::Factor {
-                    vec![self.raised()]
+                    self.raised()
                 } else {
                     let rate = self.coefficient.clamp(-5.0 / self.size, 5.0 / self.size);
                     let forms = [
@@ -137,12 +137,20 @@ impl Offer<'_> {
         }
     }
 
-    /// The piece to the power that its score suggests: a whole one if it changes sign.
-    fn raised(&self) -> Term {
+    /// The piece to the whole power nearest to what its score suggests, and to that power itself.
+    fn raised(&self) -> Vec<Term> {
         let power = self.coefficient.clamp(-8.0, 8.0);
-        let whole = Constant::fixed(power.abs().round().max(1.0).copysign(power));
-        let exponent = if self.signed { whole } else { Constant::free(power) };
-        Factor { base: Base::Call(Function::Group, self.term.clone().into()), exponent }.into()
+        let is_exponential = self.term.factors[0].function() == Some(Function::Exp);
+        // A piece with a fitted scale can trade it against the power.
+        let largest = if Sum::from(self.term.clone()).free_count() > 0 && !self.signed { 1.0 } else { 8.0 };
+        let whole = (!is_exponential)
+            .then(|| Constant::fixed(power.abs().round().clamp(1.0, largest).copysign(power)));
+        let exponents = whole.into_iter().chain((!self.signed).then_some(Constant::free(power)));
+        exponents
+            .map(|exponent| {
+                Factor { base: Base::Call(Function::Group, self.term.clone().into()), exponent }.into()
+            })
+            .collect()
     }
 
     fn multiply(&self, bench: &Bench, term: &mut Term, factor: &Term) {
@@ -164,7 +172,7 @@ pub fn near(bench: &Bench, library: &Library, parent: &Sum, most: usize) -> Vec<
     let broad = Survey::of_whole(bench, parent, &bench.samples.broad);
     let mut offers = Offers::default();
     offers.scan_shelf(&broad, &library.broad, |site| site.is_main);
-    offers.best(bench, most)
+    offers.best(bench, most, LITERAL)
 }
 
 pub fn far(bench: &Bench, library: &Library, parent: &Sum, most: usize) -> Vec<Candidate> {
@@ -200,9 +208,9 @@ pub fn far(bench: &Bench, library: &Library, parent: &Sum, most: usize) -> Vec<C
             replaced.scan_shelf(&gap.survey, &library.shapes(problem, &index), is_gap);
         }
     }
-    let mut candidates = offers.best(bench, most / 2);
-    candidates.extend(shaped.best(bench, most / 4));
-    candidates.extend(replaced.best(bench, most / 4));
+    let mut candidates = offers.best(bench, most / 2, 0);
+    candidates.extend(shaped.best(bench, most / 3, 0));
+    candidates.extend(replaced.best(bench, most / 3, 0));
     candidates.extend(near(bench, library, parent, most / 8));
     candidates
 }

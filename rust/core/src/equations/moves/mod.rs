@@ -8,7 +8,7 @@ mod sparse;
 mod starts;
 mod survey;
 
-pub use sparse::{prefactor, sparse_starts};
+pub use sparse::{prefactor, sparse_starts, whole_powers};
 pub use starts::{first_starts, guess_starts};
 
 use rustc_hash::FxHashSet;

@@ -11,6 +11,7 @@ use crate::kernels;
 /// Calls that one expansion tries to replace.
 const MOST_REPLACED: usize = 3;
 
+const MOST_HOPS: usize = 8;
 /// Terms are bent in an equation of at most this many.
 const MOST_BENT: usize = 3;
 
@@ -54,6 +55,11 @@ pub fn removals(expression: &Sum) -> Vec<Spot> {
 
 /// The equation with the call at `spot` replaced by `factors`, and its term's exponents made up for that.
 fn replaced(bench: &Bench, expression: &Sum, spot: Spot, factors: &[Factor]) -> Sum {
+    rescaled(bench, expression, spot, factors, bench.active)
+}
+
+/// Like [`replaced`], where only the exponents of `columns` may move.
+fn rescaled(bench: &Bench, expression: &Sum, spot: Spot, factors: &[Factor], columns: &[usize]) -> Sum {
     let (program, quick) = (Program::new(expression), &bench.samples.quick);
     let mut fitter = Fitter::default();
     fitter.linearise(&program, quick);
@@ -65,7 +71,7 @@ fn replaced(bench: &Bench, expression: &Sum, spot: Spot, factors: &[Factor]) -> 
     let mut changed = expression.clone();
     let term = &mut changed.sum_mut(spot.sum).terms[spot.term];
     term.factors.splice(spot.slot..=spot.slot, factors.iter().cloned());
-    rebalance(bench.problem, term, &wanted, &weights, bench.active);
+    rebalance(bench.problem, term, &wanted, &weights, columns);
     changed
 }
 
@@ -147,12 +153,44 @@ pub fn rewrites(bench: &Bench, parent: &Sum) -> Vec<Candidate> {
             offer(changed, true);
         }
     }
+    hops(bench, parent).into_iter().for_each(|expression| offer(expression, false));
     if parent.terms.len() > 1 {
         // Loosening frees the bracket's exponent, if the whole keeps one sign.
         let whole =
             Factor { base: Base::Call(Function::Group, parent.clone()), exponent: Constant::free(1.0) };
         offer(relax(bench.problem, whole.into(), &[], &mut Evaluator::default()), false);
     }
+    found
+}
+
+/// The parent with one unusual exponent made plain. Rounding cannot see that far along a curved valley.
+fn hops(bench: &Bench, parent: &Sum) -> Vec<Sum> {
+    let mut found = Vec::new();
+    for (sum, inner) in parent.sums().into_iter().enumerate() {
+        for (term, factors) in inner.terms.iter().map(|term| &term.factors).enumerate() {
+            for (slot, factor) in
+                factors.iter().enumerate().filter(|(_, factor)| factor.exponent.value.abs() != 1.0)
+            {
+                let plain = Factor {
+                    base: factor.base.clone(),
+                    exponent: Constant::fixed(factor.exponent.value.signum()),
+                };
+                let (spot, is_call) = (Spot { sum, term, slot }, factor.argument().is_some());
+                if is_call || sum > 0 || factor.exponent.free {
+                    let mut changed =
+                        rescaled(bench, parent, spot, &[plain], if is_call { bench.active } else { &[] });
+                    // The outer exponents may have made up for the inner one.
+                    for outer in
+                        changed.terms.iter_mut().flat_map(|term| &mut term.factors).filter(|_| sum > 0)
+                    {
+                        outer.exponent.free |= matches!(outer.base, Base::Column(c) if factor.base == outer.base && bench.problem.takes_powers(c));
+                    }
+                    found.push(changed);
+                }
+            }
+        }
+    }
+    found.truncate(MOST_HOPS);
     found
 }
 

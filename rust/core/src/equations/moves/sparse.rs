@@ -1,14 +1,17 @@
 //! Starts by sparse regression: many laws are a short sum or product once the target is transformed.
 
 use super::pursuit::{Member, Pursuit};
+use crate::equations::judge::patience;
 use crate::equations::library::{Deep, Dictionary};
-use crate::equations::refine::{Bench, Candidate};
+use crate::equations::refine::{Bench, Candidate, rebalance};
 use crate::eval::Evaluator;
 use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
-use crate::fit::quantile;
+use crate::fit::{Fitter, quantile};
 use crate::kernels::{self, finite_or_zero};
 use crate::linalg::least_squares;
 use crate::work;
+
+const NEAR_WHOLE: f64 = 0.07;
 
 /// A function `outer` for which `y = prefactor * outer(inner)` may hold, and its inverse.
 #[derive(Clone, Copy)]
@@ -83,21 +86,40 @@ pub fn prefactor(expression: &Sum) -> Term {
     Term::product(term.factors.iter().filter(is_apart).cloned().collect::<Vec<_>>())
 }
 
+/// The columns whose exponents in the best power law are nearly whole, though it lacks all else.
+pub fn whole_powers(bench: &Bench) -> Term {
+    let (quick, broad) = (&bench.samples.quick, &bench.samples.broad);
+    let mut law = Term::constant(Constant::free(1.0));
+    let weights: Vec<f64> =
+        quick.target.iter().zip(&quick.root_weights).map(|(y, w)| (y * w).abs().sqrt()).collect();
+    rebalance(bench.problem, &mut law, &quick.target, &weights, bench.active);
+    let mut law = Sum::from(law);
+    Fitter::default().fit(&mut law, broad, patience(broad, 4));
+    let whole = law.into_term().factors.into_iter().filter_map(|Factor { base, exponent }| {
+        let whole = exponent.value.round();
+        ((exponent.value - whole).abs() < NEAR_WHOLE && whole != 0.0)
+            .then_some(Factor { base, exponent: Constant::fixed(whole) })
+    });
+    Term::product(whole.collect::<Vec<_>>())
+}
+
 pub fn sparse_starts(bench: &Bench, deep: &Deep, prefactor: &Term) -> Vec<Candidate> {
     let (addends, factors, polynomials) = (&deep.shelf.addends, &deep.shelf.factors, &deep.polynomials);
     let mut tracks = Vec::new();
     let mut add = |links: &[Link], shape, dictionary, steps, paired| {
         tracks.extend(links.iter().map(|&link| Track { link, shape, dictionary, steps, paired }));
     };
-    add(&[PLAIN], Shape::Sum, addends, 8, 640);
-    add(&[ROOT, RECIPROCAL, INVERSE_ROOT], Shape::Sum, addends, 7, 128);
+    add(&[PLAIN], Shape::Sum, addends, 8, 384);
+    add(&[ROOT, RECIPROCAL, INVERSE_ROOT], Shape::Sum, addends, 7, 64);
     add(&[SQUARE, LOG, ASIN, ACOS, ATAN, TANH], Shape::Sum, addends, 3, 0);
     add(&[PLAIN, ROOT, RECIPROCAL], Shape::Sum, polynomials, 16, 0);
     add(&[PLAIN], Shape::Ratio, polynomials, 12, 0);
     add(&[PLAIN, ROOT, ACOS], Shape::Ratio, addends, 6, 0);
     add(&[FRACTION, APPROACH], Shape::Exponential, addends, 3, 0);
+    add(&[PLAIN], Shape::Sum, &deep.curves.addends, 3, 320);
     if prefactor.is_constant() {
-        add(&[PLAIN], Shape::Product, factors, 4, 640);
+        add(&[PLAIN], Shape::Product, &deep.curves.factors, 3, 320);
+        add(&[PLAIN], Shape::Product, factors, 4, 384);
         add(&[PLAIN], Shape::Exponential, addends, 4, 128);
     }
     let starts = work::map(tracks, |track| track.run(bench, prefactor).unwrap_or_default());

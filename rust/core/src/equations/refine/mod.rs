@@ -17,8 +17,8 @@ use crate::expr::{Base, Constant, Costs, Factor, Sum};
 use crate::fit::Fitter;
 use crate::work;
 
-/// Steps for every candidate, for the better ones, and for the finalists.
-const HEATS: [usize; 2] = [2, 4];
+/// Steps for every candidate as it stands, for the better ones loosened, for the best of those, and for finalists.
+const HEATS: [usize; 3] = [3, 2, 4];
 const FINAL_STEPS: usize = 12;
 /// A candidate with more loose constants is no law, and fitting it would take the time of many that may be.
 const MOST_CONSTANTS: usize = 30;
@@ -34,7 +34,7 @@ const BATCH: usize = 6;
 #[derive(Debug, Clone)]
 pub struct Candidate {
     pub expression: Sum,
-    /// Whether it is also judged as it stands, which under much noise is safer than loosening it.
+    /// Whether it is judged whatever its rank: under much noise, the few rows of a trial rank badly.
     pub literal: bool,
 }
 
@@ -54,33 +54,42 @@ struct Tried {
     score: f64,
 }
 
-enum Task {
-    Literal(Sum),
-    Loose(Sum),
+/// The first few that are truly different.
+fn leaders(tried: Vec<Tried>, most: usize) -> impl Iterator<Item = Sum> {
+    let mut chosen: Vec<Tried> = Vec::new();
+    for next in tried {
+        // Candidates often meet at one point, or differ only in where they started.
+        let same_point = chosen.iter().any(|other| (other.loss / next.loss - 1.0).abs() < 1e-3);
+        let relatives = chosen.iter().filter(|other| other.outline == next.outline).count();
+        if chosen.len() < most && !same_point && relatives < 2 {
+            chosen.push(next);
+        }
+    }
+    chosen.into_iter().map(|tried| tried.expression)
 }
 
 impl Bench<'_> {
     /// Tries every candidate briefly, and finishes the best `finalists`.
     pub fn refine(&self, candidates: &[Candidate], finalists: usize) -> Vec<Entry> {
-        let loose = |candidate: &Candidate, fitter: &mut Fitter| {
-            relax(self.problem, candidate.expression.clone(), self.active, &mut fitter.evaluator)
+        let tight =
+            self.heat(candidates, |candidate, _| self.problem.tidy(candidate.expression.clone()), HEATS[0]);
+        let loose = |tried: &Tried, fitter: &mut Fitter| {
+            relax(self.problem, tried.expression.clone(), self.active, &mut fitter.evaluator)
         };
-        let mut tried = self.heat(candidates, loose, HEATS[0]);
-        tried.truncate(3 * finalists);
-        let tried = self.heat(&tried, |tried, _| tried.expression.clone(), HEATS[1]);
-        let mut chosen: Vec<Tried> = Vec::new();
-        for next in tried {
-            // Loosened candidates often meet at one point, or differ only in where they started.
-            let same_point = chosen.iter().any(|other| (other.loss / next.loss - 1.0).abs() < 1e-3);
-            let relatives = chosen.iter().filter(|other| other.outline == next.outline).count();
-            if chosen.len() < finalists && !same_point && relatives < 2 {
-                chosen.push(next);
-            }
-        }
+        let mut tried = self.heat(&tight[..tight.len().min(6 * finalists)], loose, HEATS[1]);
+        tried.truncate(2 * finalists);
+        let tried = self.heat(&tried, |tried, _| tried.expression.clone(), HEATS[2]);
         let literal = candidates.iter().filter(|candidate| candidate.literal);
-        let literal = literal.map(|candidate| Task::Literal(candidate.expression.clone()));
-        let tasks = chosen.into_iter().map(|tried| Task::Loose(tried.expression)).chain(literal);
-        work::map(tasks, |task| self.finish(task)).into_iter().flatten().collect()
+        let literal = literal.map(|candidate| (candidate.expression.clone(), f64::INFINITY));
+        let tight = leaders(tight, finalists.div_ceil(2)).map(|expression| (expression, RANKING_ROWS));
+        let tasks = leaders(tried, finalists)
+            .map(|expression| (expression, ROUNDING_ROWS))
+            .chain(tight)
+            .chain(literal);
+        work::map(tasks, |(expression, trusted)| self.finish(expression, trusted))
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Fits each entrant for a few steps, and ranks them.
@@ -128,22 +137,29 @@ impl Bench<'_> {
                 }
             }
         };
-        expression.terms.iter().map(|term| 4.0 + term.factors.iter().map(of_factor).sum::<f64>()).sum()
+        expression
+            .terms
+            .iter()
+            .map(|term| {
+                (if term.coefficient.free { 5.0 } else { 2.0 })
+                    + term.factors.iter().map(of_factor).sum::<f64>()
+            })
+            .sum()
     }
 
-    fn finish(&self, task: Task) -> Vec<Entry> {
+    /// Rounds a finalist as if `trusted` rows counted, and in earnest too if it may be the best.
+    fn finish(&self, mut expression: Sum, trusted: f64) -> Vec<Entry> {
         let Weighted { all, quick, .. } = self.samples;
         let fitter = &mut Fitter::default();
         let mut rounded = Vec::new();
-        let contender = match task {
-            Task::Literal(expression) => Some(expression),
-            Task::Loose(mut expression) => {
-                let loss = fitter.fit(&mut expression, quick, patience(quick, FINAL_STEPS));
-                rounded.extend(round(self.problem, expression.clone(), quick, ROUNDING_ROWS, fitter));
-                let best = self.quick_loss(&self.archive.best().expression, fitter);
-                (loss < CONTENDING * best + floor(quick)).then_some(expression)
-            }
-        };
+        let mut contends = true;
+        if trusted.is_finite() {
+            let loss = fitter.fit(&mut expression, quick, patience(quick, FINAL_STEPS));
+            contends =
+                loss < CONTENDING * self.quick_loss(&self.archive.best().expression, fitter) + floor(quick);
+            rounded.extend(round(self.problem, expression.clone(), quick, trusted, fitter));
+        }
+        let contender = contends.then_some(expression);
         rounded.extend(
             contender.and_then(|expression| round(self.problem, expression, all, f64::INFINITY, fitter)),
         );

@@ -15,6 +15,8 @@ const FAILURES: usize = 3;
 const STEPS: usize = 6;
 /// Makes the covariance finite where constants trade freely with one another.
 const RIDGE: f64 = 1e-12;
+/// Twice the nats charged for moving any parameter by one. Long steps leave the range of the test.
+const CAUTION: f64 = 4.0;
 /// Proposals treat a loss below this multiple of the floor as this, so that the ridge does not stop them.
 const PROPOSAL_FLOOR: f64 = 1e16;
 /// A part with free exponents is priced as if they were round: at most this many nats are saved by dropping it.
@@ -151,7 +153,7 @@ fn plan(
     curvature
         .iter_mut()
         .step_by(size + 1)
-        .for_each(|diagonal| *diagonal = *diagonal * (1.0 + RIDGE) + 1e-9 * loss);
+        .for_each(|diagonal| *diagonal = *diagonal * (1.0 + RIDGE) + CAUTION * loss / trusted);
     let mut covariance = Cholesky::new(curvature).inverse();
     let (mut step, mut stages) = (vec![0.0; size], Vec::new());
     loop {
