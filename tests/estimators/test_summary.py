@@ -42,3 +42,13 @@ def test_rivals_are_listed_when_the_data_cannot_decide():
     assert {*model.formulas(), *(rival.split("*", 1)[1] for rival in model.rivals_)} >= {"x0^2", "x1^2"}
     assert model.rivals_[0] in str(model.summary())
     assert BeamFeatRegressor().fit(X[:200], LAW[:200]).rivals_ == []
+
+
+def test_errors_are_those_of_single_measurements_when_rows_are_replicated():
+    table = np.repeat(X[:90], 4, axis=0)
+    y = table[:, 0] * table[:, 1] + 1.3 * table[:, 0] + 0.5 * NOISE[:360]
+    model = BeamFeatRegressor().fit(table, y)
+    assert model.summary().held_out_rmse == pytest.approx(0.5, rel=0.1)
+    for index, member in enumerate(model.equations_):
+        errors = model.select_equation(index).predict(table) - y
+        assert member["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.02)

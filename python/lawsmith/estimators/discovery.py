@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,13 +14,14 @@ from lawsmith.expression.digits import needed_digits
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.tree import Sum
 from lawsmith.search.result import SearchResult
-from lawsmith.selection.choice import Candidate, Choice
+from lawsmith.selection.choice import Choice
 from lawsmith.selection.dependence import with_dependence
-from lawsmith.selection.equation import Equation, Finish, Finished, Score, finish, score, sketch
+from lawsmith.selection.equation import Equation, Finish, finish
+from lawsmith.selection.front import Field
 from lawsmith.selection.rows import Loss, Rows, sample
 from lawsmith.selection.screen import Verdict
 from lawsmith.selection.split import Split, split
-from lawsmith.selection.terms import bare, constant, intercept, shape, size, varying
+from lawsmith.selection.terms import constant, intercept, varying
 from lawsmith.table.gaps import Searchable, complete_rows, searchable
 from lawsmith.table.intake import Intake
 from lawsmith.table.units import Units
@@ -29,10 +29,9 @@ from lawsmith.table.units import Units
 # The search and the screen share a sample of this many rows, on which a term that explains a thousandth
 # of the residual variance is already significant. The final constants come from all rows.
 MAX_ROWS = 60_000
-# An equation within this many nats of the chosen one has at least a twentieth of its probability.
-RIVAL_NATS = 3.0
-# Fits that agree to this share on every row are one formula in two spellings.
-RESPELT = 1e-6
+# The sample is copied three times, so that of a wide table is smaller, down to a floor.
+MAX_CELLS = 3_000_000
+MIN_SAMPLE = 6000
 
 
 class Design(NamedTuple):
@@ -109,7 +108,7 @@ def discover(
     complete = complete_rows(table, expression.columns())
     rows = everything.take(complete)
     marked = parts.rows.clusters is not None or parts.rows.serial or parts.rows.weights is not None
-    picked = sample(len(rows.y), MAX_ROWS, searches.seed)
+    picked = sample(len(rows.y), _most_rows(rows), searches.seed)
     part = with_dependence(rows.take(picked), merge=False) if marked else rows.take(picked)
     rules = Finish(
         loss,
@@ -117,11 +116,11 @@ def discover(
         lambda freed: proposals.lawlike and searches.allows(freed),
         searches.threads,
     )
-    held_out = None if parts.whole else _held_out(choice.chosen, parts, loss)
-    finished = finish(expression, rows, part, picked, held_out, rules)
+    field = Field(choice, parts, part, loss)
+    finished = finish(expression, rows, part, picked, field.held_out(choice.chosen), rules)
     final = zip(verdicts, varying(finished.equation.expression), strict=False)
     named = [one._replace(evidence=one.evidence._replace(term=term)) for one, term in final]
-    front = _front(finished, choice, parts, loss)
+    front = field.front(finished)
     place = front.index(finished.equation)
     kind = "groups" if groups is not None else "replicates" if part.clusters is not None else "independent"
     sizes = len(rows.y), len(parts.search.y), len(parts.rows.y) - len(parts.search.y) * (not parts.whole)
@@ -131,7 +130,7 @@ def discover(
         place,
         needed_digits(finished.equation.expression, part.X),
         (*named, *verdicts[len(named) :]),
-        _rivals(choice, finished.equation.expression),
+        field.rivals(finished.equation.expression),
         _user_rows(finished.outliers, complete, table),
         Design(*sizes, parts.whole, "serial" if parts.rows.serial else kind),
         searches.units,
@@ -141,10 +140,14 @@ def discover(
     )
 
 
+def _most_rows(rows: Rows) -> int:
+    return min(max(MAX_CELLS // rows.X.shape[1], MIN_SAMPLE), MAX_ROWS)
+
+
 def _search(searches: Searches, everything: Rows, usable: Searchable, loss: Loss) -> tuple[Split, Proposals]:
     parameters, rng = searches.parameters, np.random.default_rng(searches.seed)
     count = len(everything.y if usable.rows is None else usable.rows)
-    picked = sample(count, MAX_ROWS, searches.seed)
+    picked = sample(count, _most_rows(everything), searches.seed)
     positions = np.arange(count) if picked is None else picked
     if usable.rows is not None:
         positions = usable.rows[positions]
@@ -166,52 +169,6 @@ def _by_effect(choice: Choice, rows: Rows) -> tuple[Sum, tuple[Verdict, ...]]:
         order.sort(key=lambda i: -evaluate(Sum((terms[i],)), rows.X).std())
     kept = [kept[i] for i in order] if kept else []
     return Sum((*(terms[i] for i in order), *intercept(expression))), (*kept, *failed)
-
-
-def _held_out(candidate: Candidate, parts: Split, loss: Loss) -> Score:
-    if parts.whole:
-        return Score(math.nan, math.nan)
-    noise = candidate.fitted.noise
-    gross = None
-    if noise is not None and len(noise.outliers):
-        gross = np.flatnonzero(np.isin(parts.selection.y, parts.rows.y[noise.outliers]))
-    return score(evaluate(candidate.proposed, parts.selection.X), parts.selection, loss, gross)
-
-
-def _front(finished: Finished, choice: Choice, parts: Split, loss: Loss) -> tuple[Equation, ...]:
-    """The chosen equation, and each candidate that fits better than all the smaller ones."""
-    if not varying(finished.equation.expression):
-        return (finished.equation,)
-    taken = _form(finished.equation.expression), _form(choice.chosen.proposed)
-    others = [one for one in choice.candidates if _form(one.proposed) not in taken]
-    members = [finished.equation]
-    members += [sketch(one.fitted, parts.rows, _held_out(one, parts, loss), loss) for one in others]
-    front: list[Equation] = []
-    for member in sorted(members, key=lambda one: (size(one.expression), one.training.error)):
-        if member is finished.equation or all(member.training.error < one.training.error for one in front):
-            front.append(member)
-    return tuple(front)
-
-
-def _rivals(choice: Choice, final: Sum) -> tuple[Sum, ...]:
-    """Other formulas that describe the table about as briefly."""
-    if not varying(final):
-        return ()
-    seen = {_form(final), _form(choice.chosen.proposed)}
-    rivals, curves = [], [choice.chosen.fitted.values]
-    for one in choice.candidates:
-        if abs(one.length - choice.chosen.length) > RIVAL_NATS or _form(one.proposed) in seen:
-            continue
-        seen.add(_form(one.proposed))
-        if not any(np.allclose(one.fitted.values, other, rtol=RESPELT, atol=0) for other in curves):
-            curves.append(one.fitted.values)
-            rivals.append(one.fitted.expression)
-    return tuple(rivals)
-
-
-def _form(expression: Sum) -> frozenset[Sum]:
-    """What makes a formula: not its coefficients, its intercept or the order of its terms."""
-    return frozenset(shape(bare(term)) for term in varying(expression))
 
 
 def _user_rows(positions: np.ndarray, complete: np.ndarray | None, table: Intake) -> np.ndarray:

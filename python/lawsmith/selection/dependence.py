@@ -72,7 +72,10 @@ def averaged(rows: Rows, labels: np.ndarray) -> Rows:
     weights = np.ones(len(labels)) if rows.weights is None else rows.weights
     totals = np.bincount(labels, weights)
     first = np.unique(labels, return_index=True)[1]
-    return Rows(rows.X[first], np.bincount(labels, weights * rows.y) / totals, totals)
+    means = np.bincount(labels, weights * rows.y) / totals
+    return Rows(
+        rows.X[first], means, totals, within=float(np.average((rows.y - means[labels]) ** 2, weights=weights))
+    )
 
 
 def is_serial(X: np.ndarray, y: np.ndarray) -> bool:

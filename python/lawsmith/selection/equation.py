@@ -67,30 +67,36 @@ class Finished(NamedTuple):
     equation: Equation
     #: The positions of the rows that were left out of the fit as gross errors.
     outliers: np.ndarray
+    #: Those of them that are in the sample, by their positions there.
+    ignored: np.ndarray | None
 
 
-def score(values: np.ndarray, rows: Rows, loss: Loss, ignored: np.ndarray | None = None) -> Score:
-    """The score of predictions for `rows`, without the rows at the positions `ignored`."""
+def score(
+    values: np.ndarray, rows: Rows, loss: Loss, ignored: np.ndarray | None = None, within: float = 0.0
+) -> Score:
+    """The score of predictions for `rows`, without the rows at the positions `ignored`.
+
+    If the rows are averages, the variance `within` them makes it a score for single measurements.
+    """
     weights = np.ones(len(values)) if rows.weights is None else rows.weights.copy()
     if ignored is not None:
         weights[ignored] = 0.0
+        values = np.where(weights > 0, values, 0.0)
     weights /= weights.sum()
     if loss == "logistic":
         margins = values * (2 * rows.y - 1)
         return Score(float(weights @ (margins > 0)), float(weights @ np.logaddexp(0, -margins)))
-    error, spread = weights @ (rows.y - values) ** 2, weights @ (rows.y - weights @ rows.y) ** 2
+    error, spread = (within + weights @ (rows.y - guess) ** 2 for guess in (values, weights @ rows.y))
     return Score(float(1 - error / spread) if spread > 0 else 1.0, math.sqrt(error))
 
 
-def sketch(fitted: Refit, rows: Rows, held_out: Score, loss: Loss) -> Equation:
+def sketch(fitted: Refit, training: Score, held_out: Score) -> Equation:
     """An equation that was not chosen, with classical standard errors and no snapping."""
     spread = scatter(fitted)
-    free = [
-        (i, constant.value) for i, (constant, _) in enumerate(fitted.expression.constants()) if constant.free
-    ]
-    deviations = np.linalg.norm(spread.root, axis=1).tolist()
+    constants = enumerate(constant for constant, _ in fitted.expression.constants())
+    free = [(position, constant.value) for position, constant in constants if constant.free]
+    deviations = np.hypot.reduce(np.abs(spread.root), axis=1, initial=0.0).tolist()
     estimates = tuple(Estimate(*constant, error) for constant, error in zip(free, deviations, strict=True))
-    training = score(fitted.values, rows, loss, None if fitted.noise is None else fitted.noise.outliers)
     return Equation(
         fitted.expression, spread, estimates, spread.freedom, training, held_out, *_extent(fitted)
     )
@@ -158,7 +164,8 @@ def finish(
     equation = Equation(
         fitted.expression, spread, estimates, found.freedom, training, held_out, *_extent(fitted)
     )
-    return Finished(equation, np.empty(0, dtype=np.intp) if fitted.noise is None else fitted.noise.outliers)
+    outliers = np.empty(0, dtype=np.intp) if fitted.noise is None else fitted.noise.outliers
+    return Finished(equation, outliers, ignored)
 
 
 def _extent(fitted: Refit) -> tuple[tuple[int, ...], tuple[float, float], float]:

@@ -19,6 +19,8 @@ class Rows(NamedTuple):
     clusters: np.ndarray | None = None
     #: In a series, how far each row's inputs lie from those before it; otherwise None.
     steps: np.ndarray | None = None
+    #: Where replicates were averaged, the variance of a single response around its average.
+    within: float = 0.0
 
     @property
     def serial(self) -> bool:
