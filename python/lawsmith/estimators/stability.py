@@ -12,11 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import accuracy_score, r2_score
-from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -115,6 +110,8 @@ def stability_report(
     >>> stability_report(BeamFeatRegressor(), X, X[:, 0] / X[:, 1], n_splits=3).equations
     (Recurrence(formulas=('x0/x1',), splits=(0, 1, 2)),)
     """
+    from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
+
     if not isinstance(estimator, BeamFeatBase):
         raise TypeError(f"estimator must be one of lawsmith's BeamFeat estimators, not {estimator!r}.")
     if resample not in ("splits", "seeds"):
@@ -167,6 +164,8 @@ def _classifies(estimator: BeamFeatBase) -> bool:
 
 
 def _refit(template: Any, X: Any, y: Any, groups: Any, sides: list[np.ndarray], seed: int) -> StabilitySplit:
+    from sklearn.metrics import accuracy_score, r2_score
+
     train, test = sides
     estimator = clone(template).set_params(random_state=seed)
     (X_train, y_train), (X_test, y_test) = ((_safe_indexing(X, rows), y.iloc[rows]) for rows in sides)
@@ -184,6 +183,10 @@ def _predictions(estimator: Any, X_train: Any, y_train: Any, X_test: Any) -> np.
     """A transformer is judged by a linear model of its features."""
     if hasattr(estimator, "predict"):
         return estimator.predict(X_test)
+    from sklearn.linear_model import LinearRegression, LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
     features = np.asarray(estimator.transform(X_train))
     complete = ~np.isnan(features).any(axis=1)
     model = make_pipeline(

@@ -18,12 +18,13 @@ def correlated(rng, rows, columns):
 @pytest.mark.parametrize("s_method", ["equicorrelated", "ci"])
 def test_a_decoy_can_take_its_features_place(s_method):
     selector = KnockoffSelector(s_method=s_method)
-    X = selector._standardised(correlated(np.random.default_rng(0), 50, 4), np.arange(50))[0]
-    joined = selector._with_decoys(X, 3, fixed=True)
-    swapped = joined.copy()
-    swapped[:, [1, 9]] = joined[:, [9, 1]]
-    np.testing.assert_allclose(swapped.T @ swapped, joined.T @ joined, atol=1e-12)
-    assert joined[:, 1] @ joined[:, 9] < 0.9
+    X, y = selector._standardised(correlated(np.random.default_rng(0), 50, 4), np.arange(50))
+    gram, products = selector._fixed_x(X.T @ X, X.T @ y, 50, 3)
+    swap = np.arange(16)
+    swap[[1, 9]] = 9, 1
+    np.testing.assert_allclose(gram[np.ix_(swap, swap)], gram, atol=1e-12)
+    assert gram[1, 9] < 0.9
+    assert products.T @ np.linalg.solve(gram, products) < 1
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_X_y
 
 from lawsmith._runtime import RandomState
 from lawsmith.search.limits import check_between
@@ -66,13 +65,25 @@ class Selector(ABC):
         A feature's squared products with that basis add up to its R², or for classes to its eta².
         """
         check_between("target_fdr", self.target_fdr, 1)
-        features, target = check_X_y(features, target, dtype=np.float64, ensure_min_samples=3)
-        basis, sizes, _ = np.linalg.svd(_unit(target_columns(target, self.problem_type)), full_matrices=False)
-        return _unit(features), basis * (sizes > 1e-8)
+        features, target = np.asarray(features, dtype=np.float64), np.asarray(target)
+        if features.ndim != 2 or target.shape != (len(features),) or len(target) < 3 or not features.size:
+            raise ValueError(
+                f"A selector needs a matrix of three or more rows and a target for each, not the shapes "
+                f"{features.shape} and {target.shape}."
+            )
+        columns = _unit(target_columns(target, self.problem_type), "target")
+        basis, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+        return _unit(features, "features"), basis * (sizes > 1e-8)
 
 
-def _unit(matrix: np.ndarray) -> np.ndarray:
-    matrix = matrix / (np.abs(matrix).max(axis=0) + np.finfo(float).tiny)
+def _unit(matrix: np.ndarray, name: str) -> np.ndarray:
+    sizes = np.maximum(matrix.max(axis=0), -matrix.min(axis=0))
+    if not np.isfinite(sizes).all():
+        raise ValueError(
+            f"Column {np.isfinite(sizes).argmin()} of the {name} holds NaN or infinity. Drop those rows."
+        )
+    matrix = matrix / (sizes + np.finfo(float).tiny)
     matrix -= matrix.mean(axis=0)
     lengths = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
-    return matrix / np.where(lengths > CONSTANT * np.sqrt(len(matrix)), lengths, np.inf)
+    matrix /= np.where(lengths > CONSTANT * np.sqrt(len(matrix)), lengths, np.inf)
+    return matrix

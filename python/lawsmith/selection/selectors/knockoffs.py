@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import qr
+from scipy.linalg.lapack import dpstrf
 
 from lawsmith._runtime import seed_from
 from lawsmith.search.limits import check_count
@@ -22,6 +22,9 @@ DEPENDENT = 1e-5
 REACH = 0.99
 # The construction takes the cube of the number of features and decoys: about a minute at this many.
 MOST_COLUMNS = 10_000
+
+#: The products of the features and their decoys with one another, and with the target.
+Sums = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(eq=False)
@@ -56,13 +59,21 @@ class KnockoffSelector(Selector):
                 raise ValueError(f"{name} must be one of {options}, not {getattr(self, name)!r}.")
         features, target = self._standardised(features, target)
         rows, count = features.shape
-        tested = _independent(features)
+        if count > MOST_COLUMNS // 2:
+            raise ValueError(f"Knockoffs take at most {MOST_COLUMNS // 2:,} features, not {count:,}.")
+        gram = features.T @ features
+        tested = _independent(gram, rows)
         fixed = self.construction == "fixed_x" or (self.construction == "auto" and rows > 2 * len(tested))
         copies = self._copies(rows, len(tested), fixed)
         statistics, threshold = np.zeros(count), math.inf
         if len(tested):
-            joined = self._with_decoys(features[:, tested], copies, fixed)
-            importance = _entry_gains(joined, target).reshape(1 + copies, -1)
+            if fixed:
+                sums = self._fixed_x(
+                    gram[np.ix_(tested, tested)], (features.T @ target)[tested], rows, copies
+                )
+            else:
+                sums = self._model_x(features[:, tested], target, copies)
+            importance = _entry_gains(*sums, min(2 * len(tested), rows // 2)).reshape(1 + copies, -1)
             second, best = np.sort(importance, axis=0)[-2:]
             statistics[tested] = np.where(importance[0] == best, best - second, second - best)
             threshold = _threshold(statistics, self.target_fdr * copies, self.offset)
@@ -97,43 +108,56 @@ class KnockoffSelector(Selector):
             raise ValueError(f"{count:,} features and their decoys exceed {MOST_COLUMNS:,} columns.")
         return copies
 
-    def _with_decoys(self, X: np.ndarray, copies: int, fixed: bool) -> np.ndarray:
-        """`X`, then each copy. Swapping a feature with one of its decoys changes no covariance."""
-        rows, count = X.shape
-        noise = np.random.default_rng(seed_from(self.random_state)).standard_normal((rows, copies * count))
-        if fixed:
-            covariance = X.T @ X
-            noise = np.linalg.qr(np.column_stack([np.ones(rows), X, noise]))[0][:, 1 + count :]
-        else:
-            from sklearn.covariance import ledoit_wolf
+    def _decoys(self, covariance: np.ndarray, copies: int) -> tuple[np.ndarray, np.ndarray]:
+        """`A` and `B` such that the decoys are `X @ A + noise @ B`, for noise of unit covariance.
 
-            covariance = ledoit_wolf(X * math.sqrt(rows), assume_centered=True)[0]
-            noise = (noise - noise.mean(axis=0)) / math.sqrt(rows)
-        precision = np.linalg.inv(covariance)
+        Swapping a feature with one of its decoys then changes no covariance.
+        """
+        count, precision = len(covariance), np.linalg.inv(covariance)
         shape = 1 / np.diag(precision) if self.s_method == "ci" else np.ones(count)
         least = np.linalg.eigvalsh(covariance / np.sqrt(np.outer(shape, shape)))[0]
         distance = shape * min(1.0, REACH * least * (copies + 1) / copies)
-        shared = np.diag(distance) - distance[:, None] * precision * distance
-        joint = np.tile(shared, (copies, copies)) + np.diag(np.tile(distance, copies))
-        decoys = np.tile(X - X @ (precision * distance), copies) + noise @ np.linalg.cholesky(joint).T
-        return np.hstack([X, decoys])
+        rest = np.eye(count) - precision * distance
+        joint = np.tile(distance[:, None] * rest, (copies, copies)) + np.diag(np.tile(distance, copies))
+        return np.tile(rest, copies), np.linalg.cholesky(joint).T
+
+    def _fixed_x(self, gram: np.ndarray, products: np.ndarray, rows: int, copies: int) -> Sums:
+        """The noise is a random orthonormal frame outside the features. It is never built, because its
+        products with the target are those of a random turn of the target's residual.
+        """
+        along, across = self._decoys(gram, copies)
+        (count, width), rng = products.shape, np.random.default_rng(seed_from(self.random_state))
+        sizes, axes = np.linalg.eigh(np.eye(width) - products.T @ np.linalg.solve(gram, products))
+        frame, triangle = np.linalg.qr(rng.standard_normal((max(rows - 1 - count, width), width)))
+        turned = frame[: len(across)] * np.sign(np.diag(triangle)) * np.sqrt(np.maximum(sizes, 0)) @ axes.T
+        mixing = np.hstack([np.eye(count), along])
+        joined = mixing.T @ gram @ mixing
+        joined[count:, count:] += across.T @ across
+        return joined, np.vstack([products, along.T @ products + across.T @ turned])
+
+    def _model_x(self, X: np.ndarray, target: np.ndarray, copies: int) -> Sums:
+        from sklearn.covariance import ledoit_wolf
+
+        along, across = self._decoys(ledoit_wolf(X * math.sqrt(len(X)), assume_centered=True)[0], copies)
+        noise = np.random.default_rng(seed_from(self.random_state)).standard_normal((len(X), len(across)))
+        joined = np.hstack([X, X @ along + (noise - noise.mean(axis=0)) @ across / math.sqrt(len(X))])
+        return joined.T @ joined, joined.T @ target
 
 
-def _independent(features: np.ndarray) -> np.ndarray:
-    """The columns that earlier ones do not reproduce; in a wide table, all that vary."""
-    varying = np.flatnonzero(features.any(axis=0))
-    if not 0 < len(varying) < len(features):
+def _independent(gram: np.ndarray, rows: int) -> np.ndarray:
+    """The columns that others do not reproduce; in a wide table, all that vary."""
+    varying = np.flatnonzero(np.diag(gram))
+    if not 0 < len(varying) < rows:
         return varying
-    triangle, order = qr(features[:, varying], mode="r", pivoting=True)
-    return np.sort(varying[order[np.abs(np.diag(triangle)) > DEPENDENT]])
+    _, order, rank, _ = dpstrf(gram, tol=DEPENDENT**2)
+    return np.sort(order[:rank] - 1).astype(np.intp)
 
 
-def _entry_gains(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
+def _entry_gains(gram: np.ndarray, products: np.ndarray, steps: int) -> np.ndarray:
     """What each column adds to the fit at its turn in a forward selection; zero if that never comes."""
-    gram, products = columns.T @ columns, columns.T @ target
     outside, gains = np.diag(gram).copy(), np.zeros(len(gram))
-    axes = np.zeros((min(len(gram), len(columns) // 2), len(gram)))
-    for step in range(len(axes)):
+    axes = np.zeros((steps, len(gram)))
+    for step in range(steps):
         offered = np.einsum("ij,ij->i", products, products) / np.where(outside > 1e-12, outside, np.inf)
         best = offered.argmax()
         if offered[best] < 1e-20:
