@@ -3,23 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from lawsmith.doe import Factor, SamsRegressor, SimpleRegressor
-
-
-def test_columns_that_are_no_factors_are_left_out_and_the_frame_is_unchanged(screening):
-    runs, y = screening
-    table = runs.assign(RunOrder=range(1, 13), label=list("abcdefghijkl"), lab="X", blank=np.nan, height=y)
-    table = table.assign(remark=["spilt", "late"] + [None] * 10, day=pd.date_range("2020-01-01", periods=12))
-    before = table.copy()
-    model = SamsRegressor().fit(table, table.height)
-    assert [factor.name for factor in model.factors_] == list(runs)
-    assert len(model.notes_) == 7
-    assert model.formula() == SamsRegressor().fit(runs, y.rename("height")).formula()
-    pd.testing.assert_frame_equal(table, before)
-
-
-def test_a_factor_that_equals_the_response_stays(factorial):
-    assert SamsRegressor().fit(factorial(4), factorial(4).B.to_numpy()).active_effects_ == ("B",)
+from lawsmith.doe import Factor, SimpleRegressor
 
 
 def test_runs_without_a_response_are_left_out_even_if_blank(split_plot):

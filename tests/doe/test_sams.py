@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 
 from lawsmith.doe import SamsRegressor
 
-GROUPS = {"oats": ["block", "plot"], "plasma": ["plot"]}
-
 
 @pytest.mark.parametrize("ranking", ["posterior", "entropy"])
 def test_the_defaults_find_three_effects_among_sixty_six(screening, ranking):
@@ -34,7 +32,7 @@ def test_the_defaults_find_three_effects_among_sixty_six(screening, ranking):
     ],
 )
 def test_published_experiments_get_their_known_answers(experiment, name, active):
-    model = SamsRegressor(random_effects=GROUPS.get(name, ())).fit(*experiment(name))
+    model = SamsRegressor().fit(*experiment(name))
     assert model.active_effects_ == tuple(active.split())
 
 

@@ -18,13 +18,13 @@ from lawsmith.doe.factors import Factor, encode
 from lawsmith.doe.fit import Fit
 from lawsmith.doe.fitting import Fitter
 from lawsmith.doe.formula import Terms, coded_terms, formula_text, natural_terms
+from lawsmith.doe.inference import infer_factors, infer_groups
 from lawsmith.doe.model import Polynomial, polynomial, rsm_terms
 from lawsmith.doe.rotation import spanned_columns
 from lawsmith.doe.runs import (
     as_frame,
     check_cells,
     groups_of,
-    infer_factors,
     observed_runs,
     range_notes,
     require_columns,
@@ -51,7 +51,8 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
         A function from the coded design to the model matrix, such as `model2Y2X` gives. An intercept is
         appended if it has none. Each regressor has its own default.
     random_effects
-        The names of columns that label whole plots or blocks.
+        The names of columns that label whole plots or blocks. If neither these nor `factors` are given,
+        they are the columns with such a heading as "block" or "whole plot".
 
     Attributes
     ----------
@@ -130,6 +131,9 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
             raise TypeError("Y2X must be a function of the coded design. For a table, use model2Y2X.")
         if not self._factors:
             require_columns(X, self._re)
+            if not self._re:
+                self._re, notes = infer_groups(X)
+                self.notes_ += notes
             self._factors, notes = infer_factors(X, y, skip=self._re)
             self.notes_ += notes
 

@@ -1,8 +1,7 @@
-"""Read the table of runs: its responses, its groups, and which columns are factors."""
+"""Read the table of runs: its columns, its responses and its groups."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.doe.factors import Factor, owners, refuse_gaps
-from lawsmith.table.columns import describe, levels_of, numbers_of
+from lawsmith.table.columns import levels_of, numbers_of
 from lawsmith.table.frames import Frame
 from lawsmith.table.intake import _target as take_target
 
@@ -21,7 +20,6 @@ MAX_GROUPS = 2_000
 MAX_CELLS = 100_000_000
 # The axial points of a central composite design stay within this many coded units.
 FAR_OUTSIDE = 4
-_COUNTER = re.compile(r"\b(run|std|order|runorder|stdorder|trial|obs|row|index|id|no|nr|unnamed)\b|^#$", re.I)
 
 
 def as_frame(frame: Frame, names: Sequence[str] = (), fewer: Sequence[str] = ()) -> pd.DataFrame:
@@ -75,42 +73,6 @@ def groups_of(frame: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     if (count := int((groups.max(axis=1) + 1).sum())) > MAX_GROUPS:
         raise ValueError(f"The random effects have {count:,} groups and the limit is {MAX_GROUPS:,}.")
     return groups
-
-
-def infer_factors(frame: pd.DataFrame, y: pd.Series, skip: Sequence[str]) -> tuple[list[Factor], list[str]]:
-    """A factor for each column that can be one, and a sentence on each that cannot."""
-    found = {name: _infer(frame[name], name, y) for name in frame.columns if name not in skip}
-    factors = [factor for factor in found.values() if isinstance(factor, Factor)]
-    notes = [f"Left out column {name!r}, which {why}." for name, why in found.items() if isinstance(why, str)]
-    if not factors:
-        raise ValueError(" ".join(["The table has no column that can be a factor.", *notes]))
-    return factors, notes
-
-
-def _infer(settings: pd.Series, name: str, y: pd.Series) -> Factor | str:
-    """The column as a factor, or why it is none."""
-    columns, levels = describe(settings, name, 0)
-    if not columns:
-        return "names the runs"
-    if columns[0].kind in ("date", "duration"):
-        return "holds dates or times"
-    if levels:
-        if (levels_of(settings, name)[0] < 0).mean() > 0.5:
-            return "is mostly empty"
-        return Factor(name, "categorical", levels=levels) if len(levels) > 1 else "is constant"
-    numbers = numbers_of(settings, name)
-    distinct = np.unique(numbers[np.isfinite(numbers)])
-    if len(distinct) < 2:
-        return "is constant" if len(distinct) else "is empty"
-    # Without noise, a response can equal a factor of two or three settings.
-    if (name == y.name or len(distinct) > 3) and np.array_equal(numbers, y.to_numpy()):
-        return "is the response"
-    if len(distinct) == len(y) and (distinct % 1 == 0).all() and _COUNTER.search(name.replace("_", " ")):
-        return "numbers the runs"
-    # Axial points reach beyond -1 and +1 in a design that is already coded.
-    if distinct[0] == -distinct[-1] and 1 in distinct and -1 in distinct:
-        return Factor(name)
-    return Factor(name, min=float(distinct[0]), max=float(distinct[-1]))
 
 
 def range_notes(factors: Sequence[Factor], Y: np.ndarray) -> list[str]:
