@@ -17,6 +17,9 @@ from lawsmith.selection.terms import shape, varying
 # The share of the error rate that the search's favourite gets. The n-th of the others gets 1/(n*(n + 1))
 # of the remainder, so the shares sum to one whichever candidates the data lead us to test.
 FAVOURITE_SHARE = 0.8
+# An equation is first tested as a whole and as proposed, so that pruning gives noise no second chance.
+# That test gets this part of its share; the rest is for a grown equation.
+GATE_SHARE = 0.5
 # Nats for each place on the shortlist, so that rounding does not decide between spellings of one formula.
 TIE = 0.01
 
@@ -77,7 +80,13 @@ def choose(
         _, rank, candidate, screened = heapq.heappop(queue)
         if screened is not None or not test:
             return Choice(candidate, screened, candidates)
-        screened = screen.run(candidate.proposed, split, 1.0 if split.whole else _share(rank))
+        share = 1.0 if split.whole else _share(rank)
+        overall = screen.trial.overall(
+            candidate.proposed, screen.weighted(candidate.proposed, split.selection)
+        )
+        if overall > screen.level * share * GATE_SHARE:
+            continue
+        screened = screen.run(candidate.proposed, split, share)
         first = first or screened
         if screened.expression is not candidate.proposed:
             candidate = assess(screened.expression, split, screen)
