@@ -1,5 +1,6 @@
 """The names that `lawsmith` offers."""
 
+from lawsmith.estimators.classifier import BeamFeatClassifier
 from lawsmith.estimators.regressor import BeamFeatRegressor
 from lawsmith.estimators.stability import StabilityReport, stability_report
 from lawsmith.estimators.transformer import BeamFeatTransformer
@@ -32,6 +33,7 @@ from lawsmith.selection.selectors import (
 )
 
 __all__ = [
+    "BeamFeatClassifier",
     "BeamFeatRegressor",
     "BeamFeatTransformer",
     "BeamSearch",

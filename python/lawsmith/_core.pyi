@@ -1,6 +1,6 @@
 """Types of the Rust extension."""
 
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 
@@ -29,6 +29,23 @@ def fit_noise(
 def search_equations(
     matrix: np.ndarray, target: np.ndarray, weights: np.ndarray | None, options: dict[str, object]
 ) -> tuple[list[tuple[Sum, float, float]], list[tuple[Sum, float, float]], bool, bool, float]: ...
+
+_Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None, str]
+
+@final
+class Grown:
+    def expression(self) -> Sum: ...
+    def without(self, term: int, column: int | None) -> Grown: ...
+    def refitted(self, rows: _Rows) -> Grown: ...
+
+def grow(
+    rows: _Rows,
+    ranges: list[list[float]],
+    limits: Limits,
+    effort: float,
+    max_time: float | None,
+    threads: int,
+) -> list[Grown]: ...
 def tidy(expression: Sum) -> Sum: ...
 def cost(expression: Sum, width: int) -> float: ...
 def judge_limits(limits: Limits, equation: Sum) -> tuple[bool, int | None]: ...

@@ -14,6 +14,7 @@ from lawsmith.expression.digits import needed_digits
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.tree import Sum
 from lawsmith.search.result import SearchResult
+from lawsmith.selection.challenge import shrunken
 from lawsmith.selection.choice import Choice
 from lawsmith.selection.dependence import with_dependence
 from lawsmith.selection.equation import Equation, Finish, finish
@@ -102,19 +103,25 @@ def discover(
     mean = np.average(parts.rows.y, weights=parts.rows.weights)
     level = mean if loss == "squares" else logit(np.clip(mean, 1e-9, 1 - 1e-9))
     empty = Sum() if searches.parameters.fit_intercept is False else constant(level)
-    choice = decide(searches, proposals._replace(equations=known, pieces=pieces), empty, parts, loss)
-    expression, verdicts = _by_effect(choice, parts.rows)
+    ranges = table.encoding.ranges.copy()
+    ranges[list(usable.fill)] = 0.0
+    choice = decide(searches, proposals._replace(equations=known, pieces=pieces), empty, parts, loss, ranges)
 
-    complete = complete_rows(table, expression.columns())
+    complete = complete_rows(table, choice.chosen.proposed.columns())
     rows = everything.take(complete)
     marked = parts.rows.clusters is not None or parts.rows.serial or parts.rows.weights is not None
     picked = sample(len(rows.y), _most_rows(rows), searches.seed)
     part = with_dependence(rows.take(picked), merge=False) if marked else rows.take(picked)
+    expression = choice.chosen.fitted.expression
+    if choice.grown is not None and usable.rows is not None:
+        expression = shrunken(choice.grown, part, loss, expression).expression
+    expression, verdicts = _by_effect(expression, choice, parts.rows)
     rules = Finish(
         loss,
         searches.parameters.fit_intercept == "auto",
         lambda freed: proposals.lawlike and searches.allows(freed),
         searches.threads,
+        choice.grown is not None or loss == "logistic",
     )
     field = Field(choice, parts, part, loss)
     finished = finish(expression, rows, part, picked, field.held_out(choice.chosen), rules)
@@ -158,9 +165,8 @@ def _search(searches: Searches, everything: Rows, usable: Searchable, loss: Loss
     return parts, searches.run(parts.search, loss)
 
 
-def _by_effect(choice: Choice, rows: Rows) -> tuple[Sum, tuple[Verdict, ...]]:
+def _by_effect(expression: Sum, choice: Choice, rows: Rows) -> tuple[Sum, tuple[Verdict, ...]]:
     """The chosen equation and its verdicts, with the term that varies most first and the intercept last."""
-    expression = choice.chosen.fitted.expression
     verdicts = () if choice.screened is None else choice.screened.verdicts
     kept, failed = [one for one in verdicts if one.kept], [one for one in verdicts if not one.kept]
     terms = varying(expression)

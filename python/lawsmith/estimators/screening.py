@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.linalg import qr
@@ -12,6 +13,7 @@ from lawsmith.estimators.searches import Proposals, Searches
 from lawsmith.expression.layout import round_to
 from lawsmith.expression.numeric import fit
 from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
+from lawsmith.selection.challenge import challenge
 from lawsmith.selection.choice import Choice, assess, choose
 from lawsmith.selection.evidence import Trial
 from lawsmith.selection.rows import Loss
@@ -24,8 +26,13 @@ from lawsmith.selection.terms import bare, constant, intercept, values, varying
 DEPENDENT = 1e-3
 
 
-def decide(searches: Searches, proposals: Proposals, empty: Sum, parts: Split, loss: Loss) -> Choice:
-    """The equation to print: `empty` if nothing passes, unless the user asked for a fallback."""
+def decide(
+    searches: Searches, proposals: Proposals, empty: Sum, parts: Split, loss: Loss, ranges: np.ndarray
+) -> Choice:
+    """The equation to print: `empty` if nothing passes, unless the user asked for a fallback.
+
+    A grown equation must be defined over the columns' `ranges`.
+    """
     p = searches.parameters
     screen = Screen(
         Trial(loss, parts.whole, p.certify_test == "conditional", p.input_test),
@@ -38,6 +45,11 @@ def decide(searches: Searches, proposals: Proposals, empty: Sum, parts: Split, l
         _selector(searches, loss),
     )
     choice = choose(proposals.equations, empty, parts, screen, test=p.selector is not None)
+    if p.parsimony is not None and p.fit_intercept is not False:
+        grow = partial(searches.grow, loss=loss, ranges=ranges)
+        choice = challenge(
+            choice, grow, parts, screen, lawlike=proposals.lawlike, test=p.selector is not None
+        )
     if p.parsimony is None:
         choice = _every_feature(choice, proposals.pieces, empty, parts, screen, test=p.selector is not None)
     if p.parsimony_holdout is not None and choice.screened is not None and varying(choice.chosen.proposed):

@@ -9,15 +9,17 @@ import numpy as np
 
 from lawsmith._runtime import seed_from, thread_count
 from lawsmith.estimators.parameters import Parameters
+from lawsmith.expression.numeric import evaluate, fit, tidy
 from lawsmith.expression.parse import parse
-from lawsmith.expression.tree import Sum
+from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
 from lawsmith.progress import Progress
 from lawsmith.search.equations import search_equations
 from lawsmith.search.features import FeatureSettings, search_features
+from lawsmith.search.growth import Grown, grow
 from lawsmith.search.limits import Limits, check_count, make_limits
 from lawsmith.search.result import SearchResult
 from lawsmith.selection.rows import Loss, Rows, sample
-from lawsmith.selection.terms import with_intercept
+from lawsmith.selection.terms import constant, with_intercept
 from lawsmith.table.intake import Intake
 from lawsmith.table.units import Units, read_units
 
@@ -25,6 +27,10 @@ from lawsmith.table.units import Units, read_units
 FEATURE_ROWS = 1000
 # It sees the target clipped this many widths beyond the range of its central 96%.
 FENCE = 3.0
+# So many of its best features are tried as the log-odds of a class.
+ODDS_FEATURES = 3
+# Growth may add this share of `max_time`, which is all that it usually needs.
+GROWTH_TIME = 0.25
 
 
 class Proposals(NamedTuple):
@@ -90,6 +96,11 @@ class Searches(NamedTuple):
             X, y, guesses = units.convert(X), units.convert_target(y), list(map(units.converted, guesses))
         with Progress(self.names, self.target_name) as progress:
             features = self._features(X, y, loss)
+            pieces = [
+                one if units is None else units.restore(one, target=False) for one in features.expressions
+            ]
+            if loss == "logistic":
+                return Proposals(self._odds(pieces, rows), pieces, features, False, False)
             found = search_equations(
                 X,
                 y,
@@ -108,8 +119,46 @@ class Searches(NamedTuple):
         equations = [self._restored(one.expression) for one in ranked]
         if p.fit_intercept is True:
             equations = list(map(with_intercept, equations))
-        pieces = [one if units is None else units.restore(one, target=False) for one in features.expressions]
         return Proposals(equations, pieces, features, found.lawlike, found.timed_out)
+
+    def grow(self, rows: Rows, loss: Loss, ranges: np.ndarray) -> list[Grown]:
+        """Grow equations on `rows`. Their constants carry any units they need, so nothing is converted."""
+        p = self.parameters
+        rows = rows.take(self._sample(len(rows.y), p.max_search_rows))
+        max_time = p.max_time and GROWTH_TIME * p.max_time
+        return grow(
+            rows.X,
+            rows.y,
+            rows.weights,
+            loss,
+            limits=self.limits,
+            ranges=ranges,
+            effort=p.effort,
+            max_time=max_time,
+            threads=self.threads,
+        )
+
+    def _odds(self, pieces: list[Sum], rows: Rows) -> list[Sum]:
+        """Short equations for the log-odds: the guesses, and each of the best features on its own."""
+        offset = () if self.parameters.fit_intercept is False else constant(1e-3).terms
+        lines = [
+            tidy(
+                Sum(
+                    (
+                        Term(
+                            Constant(1e-3 / (np.abs(evaluate(piece, rows.X)).max() or 1.0), True),
+                            (Factor(Call("group", piece)),),
+                        ),
+                        *offset,
+                    )
+                )
+            )
+            for piece in pieces[:ODDS_FEATURES]
+        ]
+        fits = [fit(start, rows.X, rows.y, rows.weights, "logistic") for start in (*self.guesses, *lines)]
+        return [
+            one.expression for one in sorted(fits, key=lambda one: one.loss) if self.allows(one.expression)
+        ]
 
     def _sample(self, count: int, most: int | None) -> np.ndarray | None:
         return (

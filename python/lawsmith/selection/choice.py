@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lawsmith.expression.tree import Sum
+from lawsmith.search.growth import Grown
 from lawsmith.selection.refit import Refit, description_length, refit
 from lawsmith.selection.screen import Screen, Screened
 from lawsmith.selection.split import Split
@@ -40,6 +41,8 @@ class Choice(NamedTuple):
     screened: Screened | None
     #: Every equation that was proposed and is defined on all rows, shortest description first.
     candidates: list[Candidate]
+    #: What can refit the chosen equation, if growth found it.
+    grown: Grown | None = None
 
 
 def assess(expression: Sum, split: Split, screen: Screen) -> Candidate:

@@ -14,7 +14,7 @@ from lawsmith.expression.numeric import evaluate, fit
 from lawsmith.expression.snapping import roles, snap
 from lawsmith.expression.tree import Call, Constant, Factor, Sum
 from lawsmith.selection.dependence import in_long_blocks
-from lawsmith.selection.refit import Refit, mean_model, refit
+from lawsmith.selection.refit import Refit, as_fitted, mean_model, refit
 from lawsmith.selection.rows import Loss, Rows
 from lawsmith.selection.terms import alone, varying
 from lawsmith.selection.uncertainty import Errors, Estimate, Scatter, errors, scatter, with_quantiles
@@ -61,6 +61,8 @@ class Finish(NamedTuple):
     #: Whether the equation may take a form with a round exponent freed.
     may_free: Callable[[Sum], bool]
     threads: int
+    #: Whether the constants were fitted under priors, and are to stay as they are.
+    shrunken: bool = False
 
 
 class Finished(NamedTuple):
@@ -123,25 +125,31 @@ def finish(
         )
 
     if varying(expression) or rules.loss != "squares":
-        fitted = refit(expression, rows, rules.loss, rules.threads)
+        fitted = (as_fitted if rules.shrunken else refit)(expression, rows, rules.loss, rules.threads)
     else:
         fitted = mean_model(expression, rows)
     found = measured(fitted)
-    revised = revise(fitted.expression, found, len(rows.y), share, rules)
+    revised = fitted.expression
+    if not rules.shrunken:
+        revised = revise(fitted.expression, found, len(rows.y), share, rules)
     if revised is not fitted.expression and _fits_as_well(revised, fitted, rows, found.inflation, rules):
         fitted = refit(revised, rows, rules.loss, rules.threads)
         found = measured(fitted)
     inflation = 1.0 if sample.clusters is None else found.inflation
-    snapped = snap(
-        fitted.fit,
-        rows.X,
-        rows.y,
-        fitted.weights,
-        loss=rules.loss,
-        inflation=inflation,
-        threads=rules.threads,
+    snapped = (
+        None
+        if rules.shrunken
+        else snap(
+            fitted.fit,
+            rows.X,
+            rows.y,
+            fitted.weights,
+            loss=rules.loss,
+            inflation=inflation,
+            threads=rules.threads,
+        )
     )
-    if snapped.positions and varying(expression):
+    if snapped and snapped.positions and varying(expression):
         fitted = fitted._replace(
             fit=snapped.fit, values=evaluate(snapped.fit.expression, rows.X, rules.threads)
         )

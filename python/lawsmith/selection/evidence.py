@@ -32,6 +32,13 @@ class Evidence(NamedTuple):
         """The p-value of the claim that the term and all its columns are needed."""
         return max([self.p_value, *self.columns.values()])
 
+    @property
+    def failed_column(self) -> int | None:
+        """The column to drop if the claim fails; None when the whole term should go."""
+        if len(self.columns) > 1 and self.weakest > self.p_value:
+            return max(self.columns, key=self.columns.__getitem__)
+        return None
+
 
 class Trial(NamedTuple):
     """How equations are tested."""

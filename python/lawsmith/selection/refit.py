@@ -6,8 +6,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from lawsmith.expression.numeric import Fit, Noise, cost, evaluate, fit, fit_noise
+from lawsmith.expression.numeric import Fit, Noise, cost, evaluate, fit, fit_noise, jacobian
 from lawsmith.expression.tree import Sum
 from lawsmith.selection.memory import foretold
 from lawsmith.selection.rows import Loss, Rows
@@ -15,6 +16,8 @@ from lawsmith.selection.terms import constant
 
 # Residuals below this share of the response are rounding: among such fits, only the cost decides.
 EXACT = 1e-11
+# Shrunken constants are fitted on no more rows than this, so no more count towards their precision.
+INFORMATION_ROWS = 60_000
 
 
 class Refit(NamedTuple):
@@ -40,7 +43,10 @@ def refit(expression: Sum, rows: Rows, loss: Loss, threads: int = 1) -> Refit:
     if loss == "squares":
         noise = fit_noise(rows.y, evaluate(expression, rows.X, threads), weights)
         weights = noise.weights
-    fitted = fit(expression, rows.X, rows.y, weights, loss, threads)
+    y = rows.y
+    if loss == "logistic":  # doubting one label in all keeps the log-odds of separable classes finite
+        y = y + (np.average(y, weights=weights) - y) / len(y)
+    fitted = fit(expression, rows.X, y, weights, loss, threads)
     return Refit(fitted, evaluate(fitted.expression, rows.X, threads), weights, noise)
 
 
@@ -55,6 +61,22 @@ def mean_model(expression: Sum, rows: Rows) -> Refit:
     return Refit(
         Fit(expression, total, information), values, weights, Noise(1.0, 0.0, weights, np.empty(0, np.intp))
     )
+
+
+def as_fitted(expression: Sum, rows: Rows, loss: Loss, threads: int = 1) -> Refit:
+    """An equation's noise, loss and information on `rows`, with its constants left as they are."""
+    values = evaluate(expression, rows.X, threads)
+    noise = fit_noise(rows.y, values, rows.weights) if loss == "squares" else None
+    weights = rows.weights if noise is None else noise.weights
+    precision = np.ones(len(values)) if weights is None else weights
+    if noise is None:
+        total = 2 * np.sum(precision * (np.logaddexp(0, values) - rows.y * values))
+        precision = precision * expit(values) * expit(-values)
+    else:
+        total = np.sum(precision * (rows.y - values) ** 2)
+    some = slice(None, None, len(values) // INFORMATION_ROWS + 1)
+    slopes = jacobian(expression, rows.X[some])[1] * np.sqrt(precision[some, None])
+    return Refit(Fit(expression, float(total), slopes.T @ slopes), values, weights, noise)
 
 
 def description_length(fitted: Refit, rows: Rows) -> float:

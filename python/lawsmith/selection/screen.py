@@ -55,7 +55,13 @@ class Screen(NamedTuple):
     #: A further test, from the terms' values and the target to the positions of those that pass.
     selector: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
 
-    def run(self, expression: Sum, split: Split, share: float = 1.0) -> Screened:
+    def run(
+        self,
+        expression: Sum,
+        split: Split,
+        share: float = 1.0,
+        pruned: Callable[[Sum, Evidence, Rows], Sum] | None = None,
+    ) -> Screened:
         """Test at `share` of the level; drop the weakest part and refit on the search rows until all pass.
 
         Every term that was ever tested stays in the family of the correction.
@@ -63,19 +69,19 @@ class Screen(NamedTuple):
         failed: list[Verdict] = []
         while varying(expression):
             rows = self.weighted(expression, split.selection)
-            evidence = self._corroborated(self.trial.of_terms(expression, rows), expression, split)
+            evidence = self.evidence(expression, split, rows, len(failed))
             p = np.array([one.weakest for one in evidence])
             q = np.minimum(adjust(p, self.correction, len(p) + len(failed)) / share, 1.0)
             failing = (q > self.level) | (p > (self.alpha or 1.0)) | self._refused(expression, rows)
             if not failing.any():
-                if self.trial.overall(expression, rows) <= self.level * share:
+                if self.overall(expression, rows) <= self.level * share:
                     return Screened(
                         expression, (*map(Verdict, evidence, q.tolist(), [True] * len(q)), *failed)
                     )
                 failing[:] = True
             worst = max(np.flatnonzero(failing), key=lambda i: (p[i], evidence[i].p_value))
             failed.append(Verdict(evidence[worst], float(q[worst]), False))
-            expression = self._pruned(expression, evidence[worst], split.search)
+            expression = (pruned or self._pruned)(expression, evidence[worst], split.search)
         return Screened(expression, tuple(failed))
 
     def once(self, expression: Sum, rows: Rows) -> Screened:
@@ -95,6 +101,14 @@ class Screen(NamedTuple):
         return rows._replace(weights=weights).take(
             None if weights.all() or not weights.any() else weights > 0
         )
+
+    def evidence(self, expression: Sum, split: Split, selection: Rows, failed: int) -> list[Evidence]:
+        """The p-values of each term, given the weighted selection rows."""
+        return self._corroborated(self.trial.of_terms(expression, selection), expression, split)
+
+    def overall(self, expression: Sum, selection: Rows) -> float:
+        """The p-value of the equation as a whole."""
+        return self.trial.overall(expression, selection)
 
     def _corroborated(self, evidence: list[Evidence], expression: Sum, split: Split) -> list[Evidence]:
         """Among dependent rows, each part must also stand out on all rows, after paying for the search.
@@ -136,8 +150,7 @@ class Screen(NamedTuple):
         """The equation without the term, or without its weakest column if that is what failed."""
         others = [term for term in varying(expression) if term is not evidence.term]
         pruned = self._completed(others, expression)
-        if len(evidence.columns) > 1 and evidence.weakest > evidence.p_value:
-            column = max(evidence.columns, key=evidence.columns.__getitem__)
+        if (column := evidence.failed_column) is not None:
             rest = frozen(evidence.term, column, search.X[:, column].mean())
             simpler = self._completed([*others, *varying(rest)], expression)
             if self.allows(simpler) and np.isfinite(evaluate(simpler, search.X)).all():

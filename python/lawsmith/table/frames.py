@@ -46,7 +46,9 @@ class Frame:
     """The shape, labels and columns of whatever was passed as `X`."""
 
     def __init__(self, data: Any) -> None:
-        if isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names):
+        if (isinstance(data, Mapping) and not hasattr(data, "shape")) or (
+            isinstance(data, np.ndarray) and data.dtype.names
+        ):
             data = pd.DataFrame(data)
         self.labels: tuple[str, ...] | None = None
         if isinstance(data, pd.DataFrame) or (is_polars(data) and len(data.shape) == 2):

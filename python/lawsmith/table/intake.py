@@ -48,7 +48,7 @@ def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False
     frame = Frame(X)
     if frame.width > MAX_COLUMNS:
         raise ValueError(f"X has {frame.width:,} columns and the limit is {MAX_COLUMNS:,}. Is it transposed?")
-    values, target_name = _target(y, frame.rows)
+    values, target_name = take_target(y, frame.rows)
     target, classes = _classes(values) if classify else (numbers_of(values, target_name), None)
     if np.isinf(target).any():
         row = np.isinf(target).argmax()
@@ -80,7 +80,8 @@ def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False
     return Intake(matrix, target, weights, rows, encoding, target_name, classes, gappy_columns, tuple(notes))
 
 
-def _target(y: Any, rows: int) -> tuple[pd.Series, str]:
+def take_target(y: Any, rows: int) -> tuple[pd.Series, str]:
+    """The target as a series of `rows` values, and its name."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     if (isinstance(y, pd.DataFrame) or is_polars(y)) and y.shape[1:] == (1,):

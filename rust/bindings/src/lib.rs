@@ -7,6 +7,7 @@ mod doe;
 mod equations;
 mod expression;
 mod features;
+mod growth;
 mod limits;
 mod permutation;
 mod runtime;
@@ -20,6 +21,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     doe::register(module)?;
     expression::register(module)?;
     features::register(module)?;
+    growth::register(module)?;
     limits::register(module)?;
     permutation::register(module)?;
     Ok(())

@@ -7,6 +7,7 @@ pub mod eval;
 pub mod expr;
 pub mod features;
 pub mod fit;
+pub mod growth;
 pub mod kernels;
 pub mod limits;
 pub mod linalg;

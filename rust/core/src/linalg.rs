@@ -69,16 +69,32 @@ impl Cholesky {
 
     /// Replaces `vector` by the solution of `gram * x = vector`, which is zero for the columns left out.
     pub fn solve(&self, vector: &mut [f64]) {
-        let row = |i: usize| &self.lower[i * self.size..=i * self.size + i];
         for i in 0..self.size {
-            vector[i] = (vector[i] - short_dot(&vector[..i], row(i))) * row(i)[i];
+            vector[i] = (vector[i] - short_dot(&vector[..i], self.row(i))) * self.row(i)[i];
         }
-        for i in (0..self.size).rev() {
-            vector[i] *= row(i)[i];
-            for j in 0..i {
-                vector[j] -= row(i)[j] * vector[i];
-            }
+        self.back_substitute(vector);
+    }
+
+    fn row(&self, i: usize) -> &[f64] {
+        &self.lower[i * self.size..=i * self.size + i]
+    }
+
+    fn back_substitute(&self, vector: &mut [f64]) {
+        for i in (0..vector.len()).rev() {
+            vector[i] *= self.row(i)[i];
+            let (above, solved) = vector.split_at_mut(i);
+            above.iter_mut().zip(self.row(i)).for_each(|(entry, lower)| *entry -= lower * solved[0]);
         }
+    }
+
+    /// The upper triangular matrix whose product with its transpose is [`Self::inverse`].
+    pub fn inverse_root(&self) -> Vec<f64> {
+        let mut root = vec![0.0; self.size * self.size];
+        for (i, column) in root.chunks_exact_mut(self.size.max(1)).enumerate() {
+            column[i] = 1.0;
+            self.back_substitute(&mut column[..=i]);
+        }
+        root
     }
 
     pub fn inverse(&self) -> Vec<f64> {
