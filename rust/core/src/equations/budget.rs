@@ -4,10 +4,13 @@ use super::judge::{Entry, Weighted};
 use super::problem::Problem;
 use crate::eval::Evaluator;
 use crate::expr::Sum;
+use crate::fit::Sample;
 use crate::kernels::{self, dot};
 
 /// An equation with round exponents and at most this many terms, inner ones too, is hard to better.
 const SIMPLE_TERMS: usize = 3;
+/// A sum that costs more may be the first terms of a series.
+const CHEAP_SUM: f64 = 29.0;
 /// Neighbouring residuals must agree by this many standard errors to count as a pattern.
 const PATTERN: f64 = 4.0;
 /// Rows have near neighbours only in this many columns or fewer.
@@ -22,20 +25,33 @@ pub struct Outlook {
     is_simple: bool,
     is_exact: bool,
     cost: f64,
+    terms: usize,
 }
 
 impl Outlook {
     pub fn new(problem: &Problem, best: &Entry, constant: &Entry) -> Self {
-        let pattern = if best.exact { 0.0 } else { pattern(problem, best) };
+        let samples = Weighted::around(problem, best);
+        let pattern = if best.exact { 0.0 } else { pattern(&samples.broad, &best.expression) };
         let clarity =
             (constant.misfit - best.misfit) / problem.all.rows() as f64 - (1.0 - pattern.min(0.95)).ln();
-        let is_simple = is_simple(&best.expression);
-        Self { clarity, has_pattern: pattern > 0.0, is_simple, is_exact: best.exact, cost: best.cost }
+        // Rows set aside as gross errors may be the ones that a better equation explains.
+        let is_simple = is_simple(&best.expression) && !samples.all.root_weights.contains(&0.0);
+        Self {
+            clarity,
+            has_pattern: pattern > 0.0,
+            is_simple,
+            is_exact: best.exact,
+            cost: best.cost,
+            terms: best.expression.terms.len(),
+        }
     }
 
     /// Whether the equation is short, clear of the noise and leaves no pattern.
     pub fn is_settled(self) -> bool {
-        self.is_simple && !self.has_pattern && self.clarity > 1.0
+        self.is_simple
+            && !self.has_pattern
+            && self.clarity > 1.0
+            && (self.terms == 1 || self.cost < CHEAP_SUM)
     }
 
     /// Whether a longer approximation is not worth trying.
@@ -67,24 +83,32 @@ pub fn work(parent: &Entry) -> f64 {
     0.4 + (parent.cost / 50.0).powf(1.5)
 }
 
-/// Whether the equation has few terms, and no fitted constant but its outer coefficients.
+/// Whether the equation is too plain to be an approximation of anything shorter.
+///
+/// It has few terms, no fitted constant but its outer coefficients, and common exponents. No two terms share
+/// a column, as those of a series do.
 pub fn is_simple(expression: &Sum) -> bool {
     let terms = expression.sums().iter().map(|sum| sum.terms.len()).sum::<usize>();
     let outer = expression.terms.iter().filter(|term| term.coefficient.free).count();
     let mut is_round = true;
     for term in &expression.terms {
-        term.each_factor(&mut |factor| is_round &= (2.0 * factor.exponent.value).fract() == 0.0);
+        term.each_factor(&mut |factor| {
+            is_round &= [0.5, 1.0, 2.0, 3.0, 4.0].contains(&factor.exponent.value.abs())
+        });
     }
-    terms <= SIMPLE_TERMS && is_round && expression.free_count() == outer
+    let mentions: usize = expression.terms.iter().map(|term| term.columns().len()).sum();
+    terms <= SIMPLE_TERMS
+        && is_round
+        && expression.free_count() == outer
+        && mentions == expression.columns().len()
 }
 
 /// The correlation between the residuals of neighbouring rows, or zero if it may be chance.
 ///
 /// It sees any smooth function that the equation lacks, also one that no dictionary holds.
-fn pattern(problem: &Problem, entry: &Entry) -> f64 {
-    let sample = Weighted::around(problem, entry).broad;
+fn pattern(sample: &Sample, expression: &Sum) -> f64 {
     let (table, rows) = (&sample.table, sample.rows());
-    let mut residual = Evaluator::default().evaluate(&entry.expression, table).to_vec();
+    let mut residual = Evaluator::default().evaluate(expression, table).to_vec();
     kernels::update(&mut residual, &sample.target, |value, y| y - value);
     kernels::update(&mut residual, &sample.root_weights, |residual, weight| {
         (residual * weight).clamp(-3.0, 3.0)
@@ -92,11 +116,8 @@ fn pattern(problem: &Problem, entry: &Entry) -> f64 {
     let agreement = |pairs: &mut dyn Iterator<Item = (usize, usize)>| {
         pairs.map(|(a, b)| residual[a] * residual[b]).sum::<f64>() / dot(&residual, &residual)
     };
-    let joint = if table.width() <= NEIGHBOUR_COLUMNS {
-        (0..table.width()).collect()
-    } else {
-        entry.expression.columns()
-    };
+    let joint =
+        if table.width() <= NEIGHBOUR_COLUMNS { (0..table.width()).collect() } else { expression.columns() };
     let (mut strongest, mut ranks) = (0.0f64, Vec::new());
     for column in 0..table.width() {
         let mut order: Vec<(f64, usize)> = table.column(column).iter().copied().zip(0..).collect();

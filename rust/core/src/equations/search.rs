@@ -18,8 +18,8 @@ use crate::limits::Limits;
 use crate::work::{self, Stop};
 use crate::{Error, Result};
 
-/// The parents of one round are the best if this many rows were trusted.
-const LADDER: [f64; 4] = [f64::INFINITY, 30.0, 100.0, 12.0];
+/// The parents of a round are the best if this many rows were trusted. The two ladders take turns.
+const LADDERS: [[f64; 4]; 2] = [[f64::INFINITY, 30.0, 100.0, 12.0], [60.0, 4.0, 20.0, 8.0]];
 /// Finalists of a near and of a far expansion.
 const NEAR_FINALISTS: usize = 3;
 const FAR_FINALISTS: usize = 8;
@@ -97,6 +97,7 @@ enum Job {
     Expand(Entry, Reach),
     Regress(Entry, Term),
     Reduce(Entry, Reduction),
+    Browse(Entry),
 }
 
 /// Searches for the equation of the shortest description length.
@@ -194,7 +195,7 @@ impl Search<'_> {
                 break;
             }
             self.keep_library_current();
-            let jobs = self.next_jobs(end, if round < WAVE_ROUNDS { Reach::Farthest } else { Reach::Far });
+            let jobs = self.next_jobs(round, end);
             if jobs.is_empty() {
                 break;
             }
@@ -203,8 +204,9 @@ impl Search<'_> {
         }
     }
 
-    /// One round of jobs, cut short where the work reaches `end`. Only its first parent gets the full `reach`.
-    fn next_jobs(&mut self, end: f64, mut reach: Reach) -> Vec<Job> {
+    /// One round of jobs, cut short where the work reaches `end`.
+    fn next_jobs(&mut self, round: usize, end: f64) -> Vec<Job> {
+        let mut reach = if round < WAVE_ROUNDS { Reach::Farthest } else { Reach::Far };
         let mut jobs = Vec::new();
         let best = self.archive.best();
         if self.outlook.clarity > 1.5 && !best.exact && self.reductions.len() < MOST_REDUCTIONS {
@@ -219,7 +221,10 @@ impl Search<'_> {
                 jobs.push(Job::Reduce(best.clone(), reduction));
             }
         }
-        for trusted in LADDER {
+        if round == 0 && self.library.deep.as_ref().is_some_and(|deep| deep.columns.len() == 1) {
+            jobs.push(Job::Browse(best.clone()));
+        }
+        for trusted in LADDERS[round % 2] {
             let Some(parent) = self.archive.take_next(trusted) else { break };
             let mut prefactors = vec![moves::prefactor(&parent.expression)];
             if self.prefactors.is_empty() {
@@ -265,7 +270,8 @@ impl Search<'_> {
     }
 
     fn run(&self, job: &Job) -> Vec<Entry> {
-        let (Job::Expand(parent, _) | Job::Regress(parent, _) | Job::Reduce(parent, _)) = job;
+        let (Job::Expand(parent, _) | Job::Regress(parent, _) | Job::Reduce(parent, _) | Job::Browse(parent)) =
+            job;
         let samples = &Weighted::around(self.problem, parent);
         let mut active = self.library.deep.as_ref().map_or_else(Vec::new, |deep| deep.columns.clone());
         active.extend(parent.expression.columns());
@@ -281,7 +287,10 @@ impl Search<'_> {
                 (moves::sparse_starts(&bench, deep, prefactor), FAR_FINALISTS)
             }
             (Job::Reduce(_, reduction), _) => (self.reduced_search(reduction, samples), NEAR_FINALISTS),
-            (Job::Regress(..), None) => return vec![],
+            (Job::Browse(_), Some(deep)) => {
+                (moves::catalogue(&bench, &deep.curves, deep.columns[0]), 2 * FAR_FINALISTS)
+            }
+            (Job::Regress(..) | Job::Browse(_), None) => return vec![],
         };
         bench.refine(&candidates, finalists)
     }

@@ -33,6 +33,13 @@ pub struct Piece {
     pub size: f64,
 }
 
+impl Piece {
+    /// Equal for the points of one grid, which would all lead to the same fit.
+    pub fn family(&self) -> u64 {
+        self.term.fingerprint(&|value| u64::from(value < 0.0))
+    }
+}
+
 struct Tile {
     pieces: Vec<Piece>,
     /// Row after row, each piece over its size.

@@ -16,7 +16,7 @@ pub use dictionary::{Dictionary, Hit, Piece, Question, Use, log_magnitudes};
 pub use pieces::monomials;
 
 use super::problem::Problem;
-use crate::expr::{Sum, Term};
+use crate::expr::{Factor, Sum, Term};
 
 /// Shapes are kept for this many indexes, which bounds their memory at about 40 MB.
 const MOST_SHAPES: usize = 96;
@@ -47,6 +47,16 @@ pub struct Library {
     shapes: Mutex<FxHashMap<u64, Arc<Shelf>>>,
 }
 
+/// The powers of a column whose shapes are tried, in a search over `width` columns.
+pub fn indexes_of(problem: &Problem, column: usize, width: usize) -> Vec<Term> {
+    let powers: &[f64] = match problem.profiles[column] {
+        profile if profile.binary => &[],
+        profile if profile.positive && width <= GRAMMAR_COLUMNS => &[1.0, -1.0],
+        _ => &[1.0],
+    };
+    powers.iter().map(|&power| Factor::column(column, power).into()).collect()
+}
+
 impl Library {
     pub fn new(problem: &Problem, features: &[Sum]) -> Self {
         let (addends, factors) = pieces::small(problem, features);
@@ -74,8 +84,9 @@ impl Library {
         };
         let polynomials =
             Dictionary::new(problem, pieces::polynomials(problem, &columns), table, Use::Addend);
-        let singles = pieces::singles(problem, &columns);
-        let curves = shapes::shelf(problem, &singles, monomials(problem, &columns, 8 * columns.len()));
+        let indexes: Vec<Term> =
+            columns.iter().flat_map(|&column| indexes_of(problem, column, columns.len())).collect();
+        let curves = shapes::shelf(problem, &indexes, monomials(problem, &columns, 8 * columns.len()));
         self.deep = Some(Deep { columns, shelf, polynomials, curves });
     }
 

@@ -107,7 +107,7 @@ fn are_comparable(problem: &Problem, first: &Term, second: &Term) -> bool {
     (0.01..100.0).contains(&(magnitude(problem, first) / magnitude(problem, second)))
 }
 
-pub fn singles(problem: &Problem, columns: &[usize]) -> Vec<Term> {
+fn singles(problem: &Problem, columns: &[usize]) -> Vec<Term> {
     let curved = columns.iter().filter(|&&column| !problem.profiles[column].binary);
     curved.map(|&column| Factor::column(column, 1.0).into()).collect()
 }
@@ -187,6 +187,11 @@ pub fn large(problem: &Problem, columns: &[usize]) -> (Vec<Term>, Vec<Term>) {
         atoms.extend(waves(problem, single, &[2.0, 0.5, PI, TAU]));
         atoms.extend(waves(problem, single, &[1.0]).into_iter().map(|wave| raised(wave, 2.0)));
         atoms.extend(exponentials(problem, &times(&raised(single.clone(), 2.0), 0.5)));
+        if let [sine, cosine] = &waves(problem, single, &[1.0])[..] {
+            let [over_sine, over_cosine] = [sine, cosine].map(|wave| raised(wave.clone(), -1.0));
+            atoms.extend([sine.times(&over_cosine), cosine.times(&over_sine), sine.times(cosine)]);
+            atoms.extend([raised(over_cosine.clone(), 2.0), over_sine, over_cosine]);
+        }
         atoms.push(call(Function::Abs, single.clone()));
         if are_comparable(problem, single, &one()) {
             let square = raised(single.clone(), 2.0);

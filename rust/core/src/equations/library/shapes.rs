@@ -126,7 +126,9 @@ fn exponentials(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>)
             addends.push(power(Function::Group, step, -1.0));
         }
     }
-    for rate in index.magnitudes.iter().flat_map(|bend| [1.0 / bend, -1.0 / bend, 2.5 / bend, -2.5 / bend]) {
+    for rate in
+        index.magnitudes.iter().flat_map(|bend| [0.4, -0.4, 1.0, -1.0, 2.5, -2.5].map(|rate| rate / bend))
+    {
         for sign in [Constant::fixed(-1.0), Constant::ONE] {
             factors
                 .push(call(Function::Group, one_plus(call(Function::Exp, index.times(rate)).scaled(sign))));
@@ -143,11 +145,11 @@ fn bells(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
         return;
     }
     let span = index.high - index.low;
-    for centre in (1..8).map(|step| index.low + span * f64::from(step) / 8.0) {
+    for centre in (1..12).map(|step| index.low + span * f64::from(step) / 12.0) {
         let offset = Sum::new([index.term.clone(), Term::constant(Constant::free(-centre))]);
         factors.push(call(Function::Group, offset.clone()));
         addends.extend([Function::Abs, Function::Sign].map(|function| call(function, offset.clone())));
-        for width in [0.08 * span, 0.25 * span] {
+        for width in [0.05 * span, 0.12 * span, 0.3 * span] {
             let square =
                 |scale: f64| power(Function::Group, offset.clone(), 2.0).scaled(Constant::free(scale));
             addends.push(call(Function::Exp, square(-1.0 / (width * width))));

@@ -2,7 +2,7 @@
 
 use super::rewrite::{removals, without};
 use super::survey::{Place, Site, Survey};
-use crate::equations::library::{Dictionary, Hit, Library, Shelf, Use, monomials};
+use crate::equations::library::{Dictionary, Hit, Library, Shelf, Use, indexes_of, monomials};
 use crate::equations::refine::{Bench, Candidate, rebalance};
 use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
 
@@ -50,6 +50,9 @@ impl<'a> Offers<'a> {
         let ask = |site| if usage == Use::Addend { survey.linear(site) } else { survey.logarithmic(site) };
         let questions: Vec<_> = sites.iter().map(|site| ask(site)).collect();
         for (site, mut hits) in sites.into_iter().zip(dictionary.scan(&questions, most)) {
+            hits.retain(|hit| {
+                !(hit.piece.term.is_constant() && matches!(site.place, Place::Term(_) | Place::Exponent(..)))
+            });
             for (rank, trusted) in
                 [TRUSTED[1], TRUSTED[2], TRUSTED[0], TRUSTED[1], TRUSTED[2]].into_iter().enumerate()
             {
@@ -60,9 +63,8 @@ impl<'a> Offers<'a> {
                     break;
                 };
                 let hit @ Hit { piece, coefficient, .. } = hits[best];
-                // Other points of the same grid would all lead to one fit.
-                let form = piece.term.fingerprint(&|value| u64::from(value < 0.0));
-                hits.retain(|other| other.piece.term.fingerprint(&|value| u64::from(value < 0.0)) != form);
+                let family = piece.family();
+                hits.retain(|other| other.piece.family() != family);
                 let (term, saving) = (piece.term.clone(), hit.saving(survey.residual.len().min(120) as f64));
                 self.0.push(Offer {
                     survey,
@@ -194,10 +196,12 @@ pub fn far(bench: &Bench, library: &Library, parent: &Sum, most: usize) -> Vec<C
     for index in &indexes(parent, &offers) {
         shaped.scan_shelf(&survey, &library.shapes(problem, index), |site| site.is_main);
     }
-    for &column in bench.active.iter().filter(|&&column| !problem.profiles[column].binary) {
-        // An exponent that will not round is often a curve of that column in disguise.
-        let shapes = library.shapes(problem, &Factor::column(column, 1.0).into());
-        shaped.scan_shelf(&survey, &shapes, |site| site.is_main || site.odd_powers.contains(&column));
+    for &column in bench.active {
+        for index in indexes_of(problem, column, bench.active.len()) {
+            // An exponent that will not round is often a curve of that column in disguise.
+            let wanted = |site: &Site| site.is_main || site.odd_powers.contains(&column);
+            shaped.scan_shelf(&survey, &library.shapes(problem, &index), wanted);
+        }
     }
 
     let mut replaced = Offers::default();

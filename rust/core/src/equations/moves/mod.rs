@@ -1,5 +1,6 @@
 //! The candidates that one equation leads to.
 
+mod catalogue;
 mod insert;
 mod periodogram;
 mod pursuit;
@@ -8,6 +9,7 @@ mod sparse;
 mod starts;
 mod survey;
 
+pub use catalogue::catalogue;
 pub use sparse::{prefactor, sparse_starts, whole_powers};
 pub use starts::{first_starts, guess_starts};
 

@@ -1,6 +1,7 @@
 //! Starts by sparse regression: many laws are a short sum or product once the target is transformed.
 
 use super::pursuit::{Member, Pursuit};
+use super::starts::log_weights;
 use crate::equations::judge::patience;
 use crate::equations::library::{Deep, Dictionary};
 use crate::equations::refine::{Bench, Candidate, rebalance};
@@ -90,8 +91,7 @@ pub fn prefactor(expression: &Sum) -> Term {
 pub fn whole_powers(bench: &Bench) -> Term {
     let (quick, broad) = (&bench.samples.quick, &bench.samples.broad);
     let mut law = Term::constant(Constant::free(1.0));
-    let weights: Vec<f64> =
-        quick.target.iter().zip(&quick.root_weights).map(|(y, w)| (y * w).abs().sqrt()).collect();
+    let weights = log_weights(quick, 0.5);
     rebalance(bench.problem, &mut law, &quick.target, &weights, bench.active);
     let mut law = Sum::from(law);
     Fitter::default().fit(&mut law, broad, patience(broad, 4));
@@ -118,6 +118,7 @@ pub fn sparse_starts(bench: &Bench, deep: &Deep, prefactor: &Term) -> Vec<Candid
     add(&[FRACTION, APPROACH], Shape::Exponential, addends, 3, 0);
     add(&[PLAIN], Shape::Sum, &deep.curves.addends, 3, 320);
     if prefactor.is_constant() {
+        add(&[PLAIN], Shape::Exponential, &deep.curves.addends, 2, 0);
         add(&[PLAIN], Shape::Product, &deep.curves.factors, 3, 320);
         add(&[PLAIN], Shape::Product, factors, 4, 384);
         add(&[PLAIN], Shape::Exponential, addends, 4, 128);

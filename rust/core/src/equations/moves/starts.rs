@@ -5,9 +5,9 @@ use rand_pcg::Pcg64Mcg;
 
 use crate::equations::judge::patience;
 use crate::equations::refine::{Bench, Candidate, rebalance};
-use crate::eval::Program;
+use crate::eval::{Program, Role};
 use crate::expr::{Constant, Factor, Sum, Term};
-use crate::fit::{Fitter, quantile};
+use crate::fit::{Fitter, Sample, quantile};
 use crate::kernels;
 
 /// The feature beam's leading survivors are each tried as the whole law.
@@ -15,18 +15,24 @@ const LEADING_FEATURES: usize = 3;
 /// Random restarts of a guess, whose constants come without values.
 const RESTARTS: usize = 96;
 
+/// Weights for a regression in log space, where a row near zero is mostly noise. They level off above the
+/// given `share` of the rows, so that large rows do not outweigh the rest.
+pub fn log_weights(sample: &Sample, share: f64) -> Vec<f64> {
+    let knee = quantile(&mut sample.target.iter().map(|y| y.abs()).collect::<Vec<_>>(), share);
+    let weight = |(y, given): (&f64, &f64)| {
+        if *given > 0.0 { kernels::finite_or_zero(y.abs() / y.hypot(knee)) } else { 0.0 }
+    };
+    sample.target.iter().zip(&sample.root_weights).map(weight).collect()
+}
+
 /// The power law, the linear law and the best features.
 pub fn first_starts(bench: &Bench, features: &[Sum]) -> Vec<Candidate> {
     let (problem, quick) = (bench.problem, &bench.samples.quick);
     let columns: Vec<usize> = (0..problem.width()).collect();
     let intercept = Term::constant(Constant::free(1.0));
     let mut starts = Vec::new();
-    // In log space a row near zero is mostly noise, and a large one should not outweigh the rest.
-    let mut sizes: Vec<f64> = quick.target.iter().map(|y| y.abs()).collect();
     for share in [0.5, 0.9] {
-        let knee = quantile(&mut sizes, share);
-        let weights: Vec<f64> =
-            quick.target.iter().map(|y| kernels::finite_or_zero(y.abs() / y.hypot(knee))).collect();
+        let weights = log_weights(quick, share);
         let mut power_law = intercept.clone();
         rebalance(problem, &mut power_law, &quick.target, &weights, &columns);
         starts.push(Candidate { expression: power_law.into(), literal: share < 0.6 });
@@ -54,7 +60,7 @@ pub fn guess_starts(bench: &Bench, guess: &Sum, seed: u64) -> Option<Sum> {
     let attempts = (0..=RESTARTS).map(|attempt| {
         let (mut expression, mut program) = (guess.clone(), Program::new(guess));
         for parameter in program.parameters.clone().into_iter().filter(|_| attempt > 0) {
-            let is_exponent = matches!(parameter.role, crate::eval::Role::Exponent(_));
+            let is_exponent = matches!(parameter.role, Role::Exponent(_));
             let scale = scales[random.random_range(0..scales.len())].powi(random.random_range(-1..=1));
             let sign = if random.random_bool(0.25) { -1.0 } else { 1.0 };
             let size = random.random_range(-1.5..1.5f64).exp();

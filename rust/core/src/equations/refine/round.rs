@@ -4,7 +4,7 @@ use super::polish::polish;
 use crate::equations::judge::floor;
 use crate::equations::problem::Problem;
 use crate::eval::{Program, Role};
-use crate::expr::{Constant, Costs, Sum};
+use crate::expr::{Constant, Costs, Function, Sum};
 use crate::fit::{Centring, Fitter, Normal, Patience, Sample};
 use crate::linalg::Cholesky;
 
@@ -120,7 +120,9 @@ fn choices(problem: &Problem, expression: &Sum, program: &Program, centring: &Ce
                 let (sum, term) = (program.terms[index].sum, term_at(index));
                 let is_loose =
                     centring.drags(parameter) || term.factors.iter().any(|f| f.argument().is_some());
-                if sums[sum].terms.len() > 1 {
+                let is_one_at_zero =
+                    matches!(program.sums[sum].function, Function::Exp | Function::Cos | Function::Cosh);
+                if sums[sum].terms.len() > 1 || is_one_at_zero {
                     let saving = Costs::TERM + problem.costs.term(term);
                     offer(0.0, if is_loose { saving.min(LOOSE_PART) } else { saving }, !term.is_constant());
                 }
