@@ -65,7 +65,7 @@ def over_partitions(
     exponents = estimable_exponents(expression, sample.X)
     line = converge(expression, exponents, passes)
     rules = Finish(loss, p.fit_intercept == "auto", searches.allows, searches.threads)
-    spread, rows = line.errors(), line.reduced.count
+    spread, rows = line.errors(), line.reduced.used
     variance = max(line.reduced.loss / rows, 1.0) if loss == "squares" else 1.0
     revised = revise(line.expression, spread, rows, 1.0, rules)
     while len(revised.free_constants()) > len(line.expression.free_constants()):

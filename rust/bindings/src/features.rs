@@ -164,7 +164,7 @@ fn score_columns(
     threads: usize,
 ) -> PyResult<Vec<f64>> {
     let (py, table, statistic) = (table.py(), table.as_array(), statistic(&scorer.0, &scorer.1)?);
-    let (places, targets) = features::shuffled(targets.as_array(), seed);
+    let (places, targets) = features::shuffled(&targets.as_array(), seed);
     let (judge, columns): (_, Vec<_>) =
         (Judge::Statistic(statistic.prepare(&targets)), (0..table.ncols()).collect());
     let fill = |out: &mut [f64], column| {
@@ -172,11 +172,11 @@ fn score_columns(
             out[place] = value;
         }
     };
-    let mut scores = vec![0.0; columns.len()];
+    let mut all = vec![0.0; columns.len()];
     for (column, score) in pooled(py, threads, |stop| judge.score(&columns, places.len(), fill, stop))? {
-        scores[column] = score;
+        all[column] = score;
     }
-    Ok(scores)
+    Ok(all)
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

@@ -15,7 +15,7 @@ fn count_exceedances(
     threads: usize,
 ) -> PyResult<Vec<usize>> {
     let (py, features, targets) = (features.py(), features.as_array(), targets.as_array());
-    pooled(py, threads, |stop| permutation::exceedances(features, targets, shuffles, seed, stop))
+    pooled(py, threads, |stop| permutation::exceedances(&features, &targets, shuffles, seed, stop))
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

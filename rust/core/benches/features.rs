@@ -24,8 +24,8 @@ fn problem(columns: usize, low: f64) -> (Pool, Partners, Vec<Vec<f64>>) {
     let mut rng = Pcg64Mcg::seed_from_u64(0);
     let table = Array2::from_shape_simple_fn((ROWS, columns), || rng.random_range(low..5.0));
     let target = (&table.column(0) * &table.column(1)).insert_axis(Axis(1));
-    let (row_places, targets) = shuffled(target.view(), 0);
-    let (pool, places) = inputs(table.view(), &row_places, &Limits::default());
+    let (row_places, targets) = shuffled(&target.view(), 0);
+    let (pool, places) = inputs(&table.view(), &row_places, &Limits::default());
     (pool, Partners { places, first_new: 0 }, targets)
 }
 
@@ -36,7 +36,7 @@ fn stages(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("features");
     group.throughput(Throughput::Elements(recipes.len() as u64));
     group.bench_function("generator", |bench| {
-        bench.iter(|| generator.pairs(&partners, &mut Tally::default()))
+        bench.iter(|| generator.pairs(&partners, &mut Tally::default()));
     });
 
     recipes.extend(generator.unary(&partners.places, &mut Tally::default()));
@@ -55,7 +55,7 @@ fn stages(criterion: &mut Criterion) {
     ] {
         let prepared = statistic.prepare(&targets);
         group.bench_function(format!("scoring/{name}"), |bench| {
-            bench.iter(|| prepared.score(black_box(&values)))
+            bench.iter(|| prepared.score(black_box(&values)));
         });
     }
 
@@ -86,7 +86,7 @@ fn pair_scan(criterion: &mut Criterion) {
             &targets,
             2000,
             &Stop::default(),
-        )))
+        )));
     };
     let pairs = COLUMNS * (COLUMNS - 1) / 2;
     criterion

@@ -20,8 +20,8 @@ const TIE: f32 = 1e-4;
 ///
 /// The statistic is the sum of the feature's squared products with the columns of `targets`.
 pub fn exceedances(
-    features: ArrayView2<f64>,
-    targets: ArrayView2<f64>,
+    features: &ArrayView2<f64>,
+    targets: &ArrayView2<f64>,
     shuffles: usize,
     seed: u64,
     stop: &Stop,
@@ -30,7 +30,7 @@ pub fn exceedances(
     if rows != targets.nrows() || features.is_empty() || targets.is_empty() {
         return Err(Error::Invalid("the features and the target need the same rows, and some.".into()));
     }
-    let narrow = |matrix: ArrayView2<f64>| matrix.t().iter().map(|&x| x as f32).collect::<Vec<_>>();
+    let narrow = |matrix: &ArrayView2<f64>| matrix.t().iter().map(|&x| x as f32).collect::<Vec<_>>();
     let (width, features, targets) = (targets.ncols(), narrow(features), narrow(targets));
     let statistics = |targets: &[f32]| -> Vec<f32> {
         let mut products = vec![0.0; count * targets.len() / rows];
@@ -45,15 +45,15 @@ pub fn exceedances(
     let blocks = work::map((0..shuffles).step_by(block), |first| {
         stop.check()?;
         let mut rng = Pcg64Mcg::seed_from_u64(seed << 32 | first as u64);
-        let (mut order, mut shuffled): (Vec<_>, _) =
+        let (mut order, mut stacked): (Vec<_>, _) =
             ((0..rows as u32).collect(), Vec::with_capacity(block * targets.len()));
         for _ in first..shuffles.min(first + block) {
             order.shuffle(&mut rng);
             for target in targets.chunks_exact(rows) {
-                shuffled.extend(order.iter().map(|&row| target[row as usize]));
+                stacked.extend(order.iter().map(|&row| target[row as usize]));
             }
         }
-        let statistics = statistics(&shuffled);
+        let statistics = statistics(&stacked);
         let exceeding = |(feature, observed): (usize, &f32)| {
             let least = (observed.sqrt() * (1.0 - TIE) - f32::EPSILON).max(0.0).powi(2);
             statistics[feature..].iter().step_by(count).filter(|&&statistic| statistic >= least).count()

@@ -94,7 +94,7 @@ def converge(expression: Sum, exact: Collection[int], passes: Passes) -> Lineari
         if best.reduced.loss - step.loss < SETTLED:
             break
         trial = Linearised.around(step.expression, exact, passes)
-        if trial.reduced.count < best.reduced.count or not trial.reduced.loss < best.reduced.loss:
+        if trial.reduced.used < best.reduced.used or not trial.reduced.loss < best.reduced.loss:
             break
         best = trial
     return best

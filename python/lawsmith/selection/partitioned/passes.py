@@ -38,7 +38,7 @@ class Reduced(NamedTuple):
     rows: Rows
     #: The weighted sum of squares or the deviance, and the number of rows in it.
     loss: float
-    count: int
+    used: int
     outliers: np.ndarray
     #: Complete rows on which the equation is undefined.
     undefined: int

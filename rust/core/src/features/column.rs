@@ -72,8 +72,15 @@ pub fn range(values: &[f64]) -> (f64, f64) {
 pub fn pole_margin(values: &[f64], side: f64, width: f64) -> f64 {
     let count = EDGE_VALUES.min(values.len() / 4 + 1);
     let mut edge = [f64::INFINITY; EDGE_VALUES];
-    for value in values.iter().map(|x| side * x) {
-        if value < edge[count - 1] {
+    for chunk in values.chunks(LANES) {
+        let last = edge[count - 1];
+        if none(chunk, |x| side * x < last) {
+            continue;
+        }
+        for value in chunk.iter().map(|x| side * x) {
+            if value >= edge[count - 1] {
+                continue;
+            }
             let mut place = count - 1;
             while place > 0 && edge[place - 1] > value {
                 edge[place] = edge[place - 1];
@@ -85,7 +92,13 @@ pub fn pole_margin(values: &[f64], side: f64, width: f64) -> f64 {
     (2.0 * (edge[count - 1] - edge[0])).max(LEAST_MARGIN * width)
 }
 
-/// The correlation of two standardised columns.
+/// Whether no value passes `test`. It never stops early, so a short slice takes a few vector instructions.
+#[inline(always)]
+pub fn none<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> bool {
+    values.iter().fold(0, |any, &value| any | u32::from(test(value))) == 0
+}
+
+/// The absolute correlation of two standardised columns.
 pub fn overlap(x: &[f32], y: &[f32]) -> f32 {
     let ((xs, x_rest), (ys, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
     let lanes = dispatch(

@@ -1,6 +1,6 @@
 //! Fitting the constants of fitted operators: a grid on a few rows, then refinement of the best.
 
-use super::column::Moments;
+use super::column::{Moments, direction, none};
 use super::curve::Curve;
 use super::generator::{Generator, Tally};
 use super::pool::Pool;
@@ -18,6 +18,8 @@ const GRID_ROWS: usize = 128;
 const REFINING_ROWS: usize = 2048;
 /// Fits in context that are refined. They are chosen among thousands on few rows, so only leaders are real.
 const IN_CONTEXT: usize = 8;
+/// A product whose variance is a smaller share of its square is a constant with rounding error.
+const CANCELLED: f64 = 1e-10;
 /// Evaluations that narrow a bracket to within the noise, or to rounding on exact data.
 const STEPS: usize = 16;
 /// A step that promises fewer nats is not worth an evaluation.
@@ -68,7 +70,7 @@ pub fn fit_operators(
 struct Grid<'a> {
     generator: Generator<'a>,
     rows: usize,
-    contexts: Vec<Option<usize>>,
+    contexts: &'a [usize],
     targets: Vec<Vec<f64>>,
     /// For each context, its values and their products with each target.
     linear: Vec<f64>,
@@ -76,10 +78,9 @@ struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    fn new(generator: Generator<'a>, contexts: &[usize], targets: &[Vec<f64>]) -> Self {
+    fn new(generator: Generator<'a>, contexts: &'a [usize], targets: &[Vec<f64>]) -> Self {
         let rows = generator.pool.rows.min(GRID_ROWS);
-        let targets: Vec<_> =
-            targets.iter().filter_map(|target| super::column::direction(&target[..rows])).collect();
+        let targets: Vec<_> = targets.iter().filter_map(|target| direction(&target[..rows])).collect();
         let (mut linear, mut squares) = (Vec::new(), Vec::new());
         for &context in contexts {
             let values = &generator.pool[context].values[..rows];
@@ -87,14 +88,7 @@ impl<'a> Grid<'a> {
             linear.extend(targets.iter().flat_map(|target| values.iter().zip(target).map(|(x, t)| x * t)));
             squares.extend(values.iter().map(|x| x * x));
         }
-        Self {
-            generator,
-            rows,
-            contexts: contexts.iter().copied().map(Some).collect(),
-            targets,
-            linear,
-            squares,
-        }
+        Self { generator, rows, contexts, targets, linear, squares }
     }
 
     /// For each curve on `operand`, its best inner grid point alone, and that in its best context.
@@ -108,26 +102,30 @@ impl<'a> Grid<'a> {
         let alone =
             values.chunks_exact(self.rows).map(|x| best_correlation(x, &self.targets).unwrap_or(0.0).powi(2));
         let (alone, in_context): (Vec<_>, _) = (alone.collect(), self.scores_in_context(&values));
-        let allowed = |context: &Option<usize>| {
-            let pair = Recipe::pair(Operator::Mul, operand, context.unwrap_or(operand));
+        let allowed = |context: usize| {
+            let pair = Recipe::pair(Operator::Mul, operand, context);
             self.generator.admits(pair, &mut Tally::default())
         };
-        let lines = self.contexts.iter().zip(in_context.chunks_exact(alone.len().max(1)));
-        let lines: Vec<_> = lines.filter(|(context, _)| allowed(context)).collect();
+        let lines = self.contexts.iter().copied().zip(in_context.chunks_exact(alone.len().max(1)));
+        let lines: Vec<_> = lines.filter(|&(context, _)| allowed(context)).collect();
         let (mut starts, mut first) = (Vec::new(), 0);
         for curve in curves {
             let span = first..first + curve.grid.len();
             first = span.end;
-            let peak = |context: &Option<usize>, scores: &[f64]| {
+            let peak = |context: Option<usize>, scores: &[f64]| {
                 let scores = scores[span.clone()].iter().copied().enumerate();
                 let (point, score) =
                     scores.fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best });
-                (0 < point && point + 1 < span.len()).then_some((*context, point, score))
+                (0 < point && point + 1 < span.len()).then_some((context, point, score))
             };
-            let best = lines.iter().filter_map(|(context, scores)| peak(context, scores));
-            for (context, point, score) in
-                peak(&None, &alone).into_iter().chain(best.max_by(|a, b| a.2.total_cmp(&b.2)))
-            {
+            let mut best = None;
+            for &(context, scores) in &lines {
+                let least = best.map_or(0.0, |(_, _, score)| score);
+                if !none(&scores[span.clone()], |score| score > least) {
+                    best = peak(Some(context), scores).or(best);
+                }
+            }
+            for (context, point, score) in peak(None, &alone).into_iter().chain(best) {
                 starts.push(Start { curve: curve.clone(), context, point, score });
             }
         }
@@ -145,13 +143,19 @@ impl<'a> Grid<'a> {
         kernels::map(&mut squares, values, |x| x * x);
         cross_products(&mut sums, values, &self.linear, self.rows);
         cross_products(&mut scores, &squares, &self.squares, self.rows);
+        let (share, mut largest) = (1.0 / self.rows as f64, vec![0.0_f64; points]);
         for (scores, sums) in scores.chunks_exact_mut(points).zip(sums.chunks_exact(points * block)) {
-            for (point, score) in scores.iter_mut().enumerate() {
-                let variance = *score - sums[point] * sums[point] / self.rows as f64;
-                let covariance =
-                    (1..block).map(|target| sums[target * points + point].abs()).fold(0.0, f64::max);
-                *score = if variance > 1e-10 * *score { covariance * covariance / variance } else { 0.0 };
+            kernels::update(scores, sums, move |squares, sum| {
+                let variance = squares - sum * sum * share;
+                if variance > CANCELLED * squares { variance } else { f64::INFINITY }
+            });
+            largest.fill(0.0);
+            for covariances in sums.chunks_exact(points).skip(1) {
+                kernels::update(&mut largest, covariances, |largest, covariance| {
+                    largest.max(covariance * covariance)
+                });
             }
+            kernels::update(scores, &largest, |variance, squared| squared / variance);
         }
         scores
     }

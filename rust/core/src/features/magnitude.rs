@@ -68,7 +68,7 @@ impl Magnitudes {
         let (new, old) = (&new[..new.len().min(PARTNERS)], &old[..old.len().min(PARTNERS)]);
         let partners = Partners { places: [old, new].concat(), first_new: old.len() };
         self.rank(&generator.pairs(&partners, &mut Tally::default()), |out, pair| {
-            generator.pool.fill(out, pair)
+            generator.pool.fill(out, pair);
         })
     }
 }

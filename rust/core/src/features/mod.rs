@@ -8,6 +8,7 @@ mod column;
 pub mod constants;
 mod curve;
 pub mod generator;
+mod line;
 mod magnitude;
 mod panel;
 pub mod pool;

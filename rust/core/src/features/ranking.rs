@@ -5,7 +5,9 @@ use super::column::overlap;
 use super::generator::{Generator, Tally};
 use super::pool::{Feature, Origin, Pool};
 use super::targets::{CONSTANT_PRICE, Path, best_correlation, gain};
+use crate::Result;
 use crate::limits::Limits;
+use crate::work::Stop;
 
 fn is_near_copy(a: &Feature, b: &Feature, threshold: f64) -> bool {
     overlap(&a.standard, &b.standard) > threshold as f32
@@ -20,10 +22,12 @@ pub fn distinct(
     targets: &[Vec<f64>],
     most: usize,
     threshold: f64,
-) -> (Vec<usize>, usize) {
+    stop: &Stop,
+) -> Result<(Vec<usize>, usize)> {
     let (mut kept, mut dropped) = (Vec::<usize>::new(), 0);
     let fit = |place: usize| gain(best_correlation(&pool[place].values, targets).unwrap_or(0.0), pool.rows);
     for &place in ranked {
+        stop.check()?;
         let is_full = kept.len() == most;
         let is_plainer = |other: usize| pool[place].size.constants < pool[other].size.constants;
         let is_copy = |other: usize| is_near_copy(&pool[place], &pool[other], threshold);
@@ -41,7 +45,7 @@ pub fn distinct(
             }
         }
     }
-    (kept, dropped)
+    Ok((kept, dropped))
 }
 
 /// The first terms of a forward path through `choices`, which see a weak term beside a dominant one.

@@ -116,7 +116,7 @@ impl Recipe {
             Operator::Sub => x.terms.extend(y().scaled(Constant::fixed(-1.0)).terms),
             Operator::ExpScaled => x = Term::new(constant, [group(x, 1.0)]).into(),
             Operator::InvShift | Operator::LogShift | Operator::SignShift => {
-                x.terms.push(Term::constant(constant))
+                x.terms.push(Term::constant(constant));
             }
             _ => {}
         }
@@ -133,7 +133,7 @@ mod tests {
     #[test]
     fn every_operator_computes_its_expression() {
         let table = Table::new(3, [vec![0.2, 0.5, 0.9], vec![-1.0, 2.0, 3.0]]);
-        for &(name, operator) in [Operator::UNARY, Operator::BINARY, Operator::FITTED].concat().iter() {
+        for (name, operator) in [Operator::UNARY, Operator::BINARY, Operator::FITTED].concat() {
             let recipe = Recipe::pair(operator, 0, 1).with(if operator.is_fitted() { -0.15 } else { 0.0 });
             let mut values = [0.0; 3];
             recipe.apply(&mut values, table.column(0), table.column(1));

@@ -5,13 +5,15 @@
 
 use std::ops::Range;
 
+use super::column::none;
 use super::generator::{Generator, Partners, Tally};
+use super::line::Line;
 use super::panel::Panel;
 use super::recipe::Recipe;
 use super::shortlist::{Entry, Shortlist, entry};
 use super::targets::best_correlation;
 use crate::Result;
-use crate::kernels::{self, dispatch};
+use crate::kernels;
 use crate::limits::Operator;
 use crate::linalg::cross_products;
 use crate::work::{self, Stop};
@@ -19,8 +21,6 @@ use crate::work::{self, Stop};
 /// A tile's sides: long enough for an efficient product, short enough that its results stay in cache.
 const LEFT: usize = 96;
 const RIGHT: usize = 512;
-/// A pair whose variance cancels to less than this share of its parts' is beyond `f32`, and is built.
-const CANCELLED: f64 = 2e-4;
 /// Scores are compared with the floor this many at a time, since nearly all fall short of it.
 const STRIDE: usize = 16;
 
@@ -200,7 +200,7 @@ impl Scan<'_> {
     ) {
         let (pool, floor) = (self.generator.pool, self.shortlist.floor());
         for (start, chunk) in (0..).step_by(STRIDE).zip(scores.chunks(STRIDE)) {
-            if !chunk.iter().fold(false, |any, &score| any | (score >= floor)) {
+            if none(chunk, |score| score >= floor) {
                 continue;
             }
             for (j, &score) in (start..).zip(chunk).filter(|(_, score)| **score >= floor) {
@@ -217,79 +217,6 @@ impl Scan<'_> {
             }
         }
     }
-}
-
-/// One left feature against the right features of a tile.
-struct Line<'a> {
-    plain: &'a Panel,
-    left: usize,
-    panel: &'a Panel,
-    first: usize,
-    standard: &'a [f32],
-    squares: &'a [f32],
-}
-
-impl Line<'_> {
-    /// Writes each pair's best squared correlation, or infinity where `f32` cannot tell.
-    fn score(&self, operator: Operator, scores: &mut [f32]) {
-        let (count, width) = (scores.len(), self.squares.len());
-        let span = self.first..self.first + count;
-        let (rho, squares) = (&self.standard[..count], &self.squares[..count]);
-        let (levels, spreads) = (&self.panel.level[span.clone()], &self.panel.spread[span.clone()]);
-        let lengths = &self.panel.length[span.clone()];
-        let (level, spread, length) =
-            (self.plain.level[self.left], self.plain.spread[self.left], self.plain.length[self.left]);
-        scores.fill(0.0);
-        for (target, weighted) in self.standard.chunks_exact(width).skip(1).enumerate() {
-            let own = self.plain.correlations[target][self.left];
-            let (theirs, weighted) = (&self.panel.correlations[target][span.clone()], &weighted[..count]);
-            if matches!(operator, Operator::Mul | Operator::Div) {
-                raise(
-                    scores,
-                    #[inline(always)]
-                    move |j| {
-                        let (both, covariance) =
-                            (spread * spreads[j], spread * spreads[j] * f64::from(rho[j]));
-                        let parts = spread * spread + spreads[j] * spreads[j] - both * both;
-                        let variance = parts + f64::from(squares[j])
-                            - covariance * (2.0 * level * levels[j] + covariance);
-                        let linear = level * spreads[j] * theirs[j] + levels[j] * spread * own;
-                        (linear + both * f64::from(weighted[j]), variance, parts)
-                    },
-                );
-            } else {
-                let signed = if operator == Operator::Add { length } else { -length };
-                raise(
-                    scores,
-                    #[inline(always)]
-                    move |j| {
-                        let parts = length * length + lengths[j] * lengths[j];
-                        (
-                            signed * own + lengths[j] * theirs[j],
-                            parts + 2.0 * signed * lengths[j] * f64::from(rho[j]),
-                            parts,
-                        )
-                    },
-                );
-            }
-        }
-    }
-}
-
-/// Raises each score to what `moments` give: a covariance with a target, a variance, and that of the parts.
-#[inline(always)]
-fn raise(scores: &mut [f32], moments: impl Fn(usize) -> (f64, f64, f64)) {
-    dispatch(
-        #[inline(always)]
-        move || {
-            for (j, score) in scores.iter_mut().enumerate() {
-                let (covariance, variance, parts) = moments(j);
-                let squared = (covariance * covariance / variance) as f32;
-                let squared = if variance > CANCELLED * parts { squared } else { f32::INFINITY };
-                *score = if squared > *score { squared } else { *score };
-            }
-        },
-    );
 }
 
 #[cfg(test)]
@@ -312,10 +239,10 @@ mod tests {
             (offset + rng.random::<f64>()) * scale
         });
         let targets = ndarray::stack![Axis(1), &table.column(0) / &table.column(5), table.column(1).abs()];
-        let (row_places, targets) = shuffled(targets.view(), 0);
+        let (row_places, targets) = shuffled(&targets.view(), 0);
         let dimensions = (0..table.ncols()).map(|column| Dimension((column % 2) as f64)).collect();
         let limits = Limits { dimensions, ..Limits::default() };
-        let (pool, places) = inputs(table.view(), &row_places, &limits);
+        let (pool, places) = inputs(&table.view(), &row_places, &limits);
         let (generator, partners) =
             (Generator { pool: &pool, limits: &limits }, Partners { places, first_new: 9 });
 

@@ -71,7 +71,7 @@ pub struct Search<'a> {
 }
 
 /// Each row's place in a random order, and the targets in that order, centred and of length one.
-pub fn shuffled(targets: ArrayView2<f64>, seed: u64) -> (Vec<usize>, Vec<Vec<f64>>) {
+pub fn shuffled(targets: &ArrayView2<f64>, seed: u64) -> (Vec<usize>, Vec<Vec<f64>>) {
     let mut order: Vec<_> = (0..targets.nrows()).collect();
     order.shuffle(&mut Pcg64Mcg::seed_from_u64(seed));
     let directions = targets.columns().into_iter().filter_map(|target| {
@@ -98,11 +98,11 @@ pub fn search(
         return Err(Error::Invalid("the table and the target must have the same number of rows.".into()));
     }
     let started = Instant::now();
-    let (row_places, targets) = shuffled(targets, settings.seed);
+    let (row_places, targets) = shuffled(&targets, settings.seed);
     if targets.is_empty() {
         return Ok(Outcome { features: Vec::new(), trace: Vec::new(), redundant: 0 });
     }
-    let (pool, kept) = inputs(table, &row_places, limits);
+    let (pool, kept) = inputs(&table, &row_places, limits);
     let mut search =
         Search { pool, kept, targets: &targets, row_places: &row_places, settings, limits, scorer, stop };
 
@@ -126,7 +126,7 @@ pub fn search(
 }
 
 /// The pool of the columns that vary, and their places in it.
-pub fn inputs(table: ArrayView2<f64>, row_places: &[usize], limits: &Limits) -> (Pool, Vec<usize>) {
+pub fn inputs(table: &ArrayView2<f64>, row_places: &[usize], limits: &Limits) -> (Pool, Vec<usize>) {
     let blocks = table.axis_chunks_iter(ndarray::Axis(1), GATHERED).enumerate();
     let features = work::map(blocks, |(index, block)| {
         let gather = |(offset, source): (usize, ndarray::ArrayView1<f64>)| {
@@ -170,7 +170,7 @@ impl Search<'_> {
         }
         let (pool, ranked) = (&self.pool, self.ranked(&choices)?);
         let order: Vec<_> = ranked.iter().map(|&(place, _)| place).collect();
-        let (chosen, redundant) = distinct(pool, &order, self.targets, max_features, threshold);
+        let (chosen, redundant) = distinct(pool, &order, self.targets, max_features, threshold, self.stop)?;
         let chosen = with_terms(pool, chosen, &terms, threshold);
         let describe = |&(place, score): &(usize, f64)| Ranked {
             expression: pool.expression(place).tidy(),

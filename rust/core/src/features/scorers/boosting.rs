@@ -81,7 +81,9 @@ fn grow(fitted: &mut [f64], counts: &[f64], residuals: &[f64], depth: usize) {
     let (_, _, edge) = best;
     if edge == 0 {
         let step = LEARNING_RATE * total / rows.max(1.0);
-        fitted.iter_mut().for_each(|value| *value += step);
+        for value in fitted {
+            *value += step;
+        }
     } else {
         let (left, right) = fitted.split_at_mut(edge);
         grow(left, &counts[..=edge], &residuals[..=edge], depth - 1);

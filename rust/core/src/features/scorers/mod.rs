@@ -130,7 +130,7 @@ impl<'a> Judge<'a> {
                 fill(&mut values, item);
                 match self {
                     Self::Statistic(prepared) => {
-                        scored.extend(prepared.score(&values).map(|score| (item, score)))
+                        scored.extend(prepared.score(&values).map(|score| (item, score)));
                     }
                     Self::Custom { places, .. } if Moments::of(&values).is_some() => {
                         columns.extend(places.iter().map(|&place| values[place]));
@@ -140,8 +140,8 @@ impl<'a> Judge<'a> {
                 }
             }
             if let (Self::Custom { custom, .. }, false) = (self, scored.is_empty()) {
-                let scores = custom.score(columns).inspect_err(|_| stop.raise())?;
-                scored.iter_mut().zip(scores).for_each(|(entry, score)| entry.1 = score);
+                let given = custom.score(columns).inspect_err(|_| stop.raise())?;
+                scored.iter_mut().zip(given).for_each(|(entry, score)| entry.1 = score);
             }
             Ok(scored)
         });
