@@ -46,6 +46,8 @@ class Design(NamedTuple):
     searched_whole: bool
     #: "independent", "replicates", "groups" or "serial".
     dependence: str
+    #: Whether the equation was grown term by term, so that its parts could pass on all rows instead.
+    grown: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,31 +89,18 @@ def discover(
     """Find, test and fit an equation for `y`, which is the table's target or one class against the rest."""
     weights = None if table.weights is None else table.weights / table.weights.mean()
     everything = Rows(table.X, y, weights, groups)
-    usable = searchable(table)
-    parts, proposals = _search(searches, everything, usable, loss)
-    if proposals.equations and usable.fill.keys() & (read := set(proposals.equations[0].columns())):
-        # A filled gap breaks a law, so the search runs again on the rows that have what it wants.
-        complete = complete_rows(table, read)
-        assert complete is not None
-        if np.count_nonzero(complete) > 2:
-            idle = {*usable.idle, *(j for j in table.gappy if np.isnan(table.X[complete, j]).any())}
-            usable = usable._replace(rows=np.flatnonzero(complete), fill={}, idle=tuple(idle))
-            parts, proposals = _search(searches, everything, usable, loss)
-    known = [one for one in proposals.equations if usable.fill.keys().isdisjoint(one.columns())]
-    pieces = [one for one in proposals.pieces if usable.fill.keys().isdisjoint(one.columns())]
-
-    mean = np.average(parts.rows.y, weights=parts.rows.weights)
-    level = mean if loss == "squares" else logit(np.clip(mean, 1e-9, 1 - 1e-9))
-    empty = Sum() if searches.parameters.fit_intercept is False else constant(level)
+    usable, parts, proposals = _propose(searches, table, everything, loss)
     ranges = table.encoding.ranges.copy()
     ranges[list(usable.fill)] = 0.0
-    choice = decide(searches, proposals._replace(equations=known, pieces=pieces), empty, parts, loss, ranges)
+    choice = decide(searches, proposals, _empty(searches, parts.rows, loss), parts, loss, ranges)
 
+    # The final fit takes every row that has the columns which the equation reads.
     complete = complete_rows(table, choice.chosen.proposed.columns())
     rows = everything.take(complete)
-    marked = parts.rows.clusters is not None or parts.rows.serial or parts.rows.weights is not None
     picked = sample(len(rows.y), _most_rows(rows), searches.seed)
-    part = with_dependence(rows.take(picked), merge=False) if marked else rows.take(picked)
+    part = rows.take(picked)
+    if parts.rows.serial or parts.rows.clusters is not None or parts.rows.weights is not None:
+        part = with_dependence(part, merge=False)
     expression = choice.chosen.fitted.expression
     if choice.grown is not None and usable.rows is not None:
         expression = shrunken(choice.grown, part, loss, expression).expression
@@ -125,26 +114,70 @@ def discover(
     )
     field = Field(choice, parts, part, loss)
     finished = finish(expression, rows, part, picked, field.held_out(choice.chosen), rules)
-    final = zip(verdicts, varying(finished.equation.expression), strict=False)
-    named = [one._replace(evidence=one.evidence._replace(term=term)) for one, term in final]
-    front = field.front(finished)
+
+    final, front = finished.equation.expression, field.front(finished)
     place = front.index(finished.equation)
-    kind = "groups" if groups is not None else "replicates" if part.clusters is not None else "independent"
-    sizes = len(rows.y), len(parts.search.y), len(parts.rows.y) - len(parts.search.y) * (not parts.whole)
     return Discovery(
         front,
         place,
         place,
-        needed_digits(finished.equation.expression, part.X),
-        (*named, *verdicts[len(named) :]),
-        field.rivals(finished.equation.expression),
+        needed_digits(final, part.X),
+        _renamed(verdicts, final),
+        field.rivals(final),
         _user_rows(finished.outliers, complete, table),
-        Design(*sizes, parts.whole, "serial" if parts.rows.serial else kind),
+        _design(field, len(rows.y), groups is not None),
         searches.units,
         proposals.features,
         proposals.timed_out,
         table.notes + usable.notes,
     )
+
+
+def _propose(
+    searches: Searches, table: Intake, everything: Rows, loss: Loss
+) -> tuple[Searchable, Split, Proposals]:
+    """Split and search. No proposal reads a column whose gaps were filled."""
+    usable = searchable(table)
+    parts, proposals = _search(searches, everything, usable, loss)
+    if proposals.equations and usable.fill.keys() & (read := set(proposals.equations[0].columns())):
+        # A filled gap breaks a law, so the search runs again on the rows that have what it wants.
+        complete = complete_rows(table, read)
+        assert complete is not None
+        if np.count_nonzero(complete) > 2:
+            idle = {*usable.idle, *(j for j in table.gappy if np.isnan(table.X[complete, j]).any())}
+            usable = usable._replace(rows=np.flatnonzero(complete), fill={}, idle=tuple(idle))
+            parts, proposals = _search(searches, everything, usable, loss)
+    if usable.fill:
+        equations, pieces = (
+            [one for one in found if usable.fill.keys().isdisjoint(one.columns())]
+            for found in (proposals.equations, proposals.pieces)
+        )
+        proposals = proposals._replace(equations=equations, pieces=pieces)
+    return usable, parts, proposals
+
+
+def _empty(searches: Searches, rows: Rows, loss: Loss) -> Sum:
+    """The equation without terms."""
+    if searches.parameters.fit_intercept is False:
+        return Sum()
+    mean = np.average(rows.y, weights=rows.weights)
+    return constant(mean if loss == "squares" else logit(np.clip(mean, 1e-9, 1 - 1e-9)))
+
+
+def _design(field: Field, rows: int, has_groups: bool) -> Design:
+    parts = field.split
+    dependence = "independent" if field.rows.clusters is None else "groups" if has_groups else "replicates"
+    searched = len(parts.search.y)
+    held_out = searched if parts.whole else len(parts.rows.y) - searched
+    grown = field.choice.grown is not None
+    return Design(rows, searched, held_out, parts.whole, "serial" if parts.rows.serial else dependence, grown)
+
+
+def _renamed(verdicts: tuple[Verdict, ...], final: Sum) -> tuple[Verdict, ...]:
+    """The verdicts, with the terms that were kept as they finally read."""
+    kept = zip(verdicts, varying(final), strict=False)
+    named = [one._replace(evidence=one.evidence._replace(term=term)) for one, term in kept]
+    return (*named, *verdicts[len(named) :])
 
 
 def _most_rows(rows: Rows) -> int:

@@ -222,7 +222,12 @@ def guarantee(found: Discovery, parameters: Parameters) -> str:
         claim = f"Every term passed a test {'on its own' if alone else 'given the other terms'}"
         claim += ", and so did every column in it," * parameters.input_test
         claim += f" at a false-discovery rate of {100 * parameters.target_fdr:g}%."
-    if not design.searched_whole:
+    if design.grown and not design.searched_whole:
+        rows = (
+            f"The search saw {design.search_rows:,} rows. The equation passed on {design.selection_rows:,} "
+            "others, and each part either there or, after paying for the search, on all rows."
+        )
+    elif not design.searched_whole:
         rows = (
             f"The search saw {design.search_rows:,} rows and the tests used {design.selection_rows:,} others."
         )

@@ -49,8 +49,6 @@ class Trial(NamedTuple):
     searched: bool = False
     conditional: bool = True
     input_test: bool = True
-    #: The most nats that a part pays.
-    ceiling: float = math.inf
 
     def overall(self, expression: Sum, rows: Rows) -> float:
         """The p-value of the claim that the target rises with the equation's prediction."""
@@ -112,4 +110,4 @@ class Trial(NamedTuple):
             return float(p)
         width = rows.X.shape[1]
         nats = max(cost(whole, width) - cost(rest, width), math.log(width)) + SURCHARGE
-        return math.exp(min(math.log(p) + min(nats, self.ceiling), 0.0))
+        return math.exp(min(math.log(p) + nats, 0.0))

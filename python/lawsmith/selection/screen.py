@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,15 +10,10 @@ import numpy as np
 from lawsmith.expression.numeric import evaluate, fit, fit_noise, tidy
 from lawsmith.expression.tree import Sum, Term
 from lawsmith.selection.correction import adjust
-from lawsmith.selection.dependence import in_long_blocks
 from lawsmith.selection.evidence import Evidence, Trial
 from lawsmith.selection.rows import Rows
 from lawsmith.selection.split import Split
 from lawsmith.selection.terms import bare, frozen, intercept, values, varying, with_intercept
-
-# Beside the held-out test, a part pays only for the choice of its column and these nats. A few clusters
-# could never pay the whole cost of a long law.
-CORROBORATION = 3.0
 
 
 class Verdict(NamedTuple):
@@ -104,30 +98,11 @@ class Screen(NamedTuple):
 
     def evidence(self, expression: Sum, split: Split, selection: Rows, failed: int) -> list[Evidence]:
         """The p-values of each term, given the weighted selection rows."""
-        return self._corroborated(self.trial.of_terms(expression, selection), expression, split)
+        return self.trial.of_terms(expression, selection)
 
     def overall(self, expression: Sum, selection: Rows) -> float:
         """The p-value of the equation as a whole."""
         return self.trial.overall(expression, selection)
-
-    def _corroborated(self, evidence: list[Evidence], expression: Sum, split: Split) -> list[Evidence]:
-        """Among dependent rows, each part must also stand out on all rows, after paying for the search.
-
-        Independent rows meet that condition through the description length, which overcounts dependent
-        ones. And the blocks of a series are independent only as far as it is a first-order autoregression.
-        """
-        if split.whole or split.rows.clusters is None:
-            return evidence
-        trial = self.trial._replace(searched=True, ceiling=math.log(split.rows.X.shape[1]) + CORROBORATION)
-        again = trial.of_terms(expression, self.weighted(expression, in_long_blocks(split.rows)))
-        return [
-            Evidence(
-                one.term,
-                max(one.p_value, two.p_value),
-                {j: max(p, two.columns[j]) for j, p in one.columns.items()},
-            )
-            for one, two in zip(evidence, again, strict=True)
-        ]
 
     def _refused(self, expression: Sum, rows: Rows) -> np.ndarray:
         """Which terms the user's further conditions refuse."""
