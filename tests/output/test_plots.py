@@ -4,6 +4,8 @@ from matplotlib.figure import Figure
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
+from lawsmith import BeamFeatClassifier
+
 
 @pytest.fixture
 def ax():
@@ -69,3 +71,15 @@ def test_a_notebook_shows_the_typeset_equation_once_there_is_one(awkward):
     assert model.latex() in model._repr_mimebundle_()["text/latex"]
     assert not hasattr(model, "_repr_html_")
     assert "text/html" in clone(model)._repr_mimebundle_()
+
+
+def test_a_classifier_shows_its_calibration_and_a_score_for_each_class(ax):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (600, 1))
+    y = (3 * X * [-1, 0, 1] + [0, 2, 0] + rng.gumbel(size=(600, 3))).argmax(axis=1).astype(float)
+    model = BeamFeatClassifier().fit(X, y)
+    chance, share = points(model.plot_fit(X, y, ax=ax))
+    assert np.median(np.abs(chance - share)) < 0.1
+    (effect,) = model.plot_effects(X, ax=Figure().add_subplot())
+    assert [text.get_text() for text in effect.get_legend().get_texts()] == [f"score({k})" for k in range(3)]
+    np.testing.assert_allclose(effect.lines[2].get_ydata()[0], model.decision_function([X.min(axis=0)])[0, 2])

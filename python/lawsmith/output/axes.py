@@ -37,6 +37,11 @@ def label(ax: Axes, x: str, y: str) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
+def legend(ax: Axes) -> None:
+    for text in ax.legend(fontsize=8, framealpha=0.7).get_texts():
+        text.set_parse_math(False)
+
+
 def legible(text: str, length: int = 44) -> str:
     text = "".join(character if character.isprintable() else " " for character in text)
     return text if len(text) <= length else text[: length - 1] + "…"

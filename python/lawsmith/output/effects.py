@@ -37,11 +37,13 @@ def effects(model: Any, X: Any, y: Any, columns: Sequence[str], panels: Sequence
         own = [j for j in used if encoding.columns[j].source == source]
         levels = encoding.levels[source]
         places, steps, positions = (_by_level if levels else _by_value)(matrix[:, own], encoding, own, ax)
-        for found, equation in zip(model._found, shown, strict=True):
+        # Several equations' marks for one level stand side by side.
+        shifts = (np.arange(len(shown)) - (len(shown) - 1) / 2) * 0.4 / len(shown) * bool(levels)
+        for found, equation, shift in zip(model._found, shown, shifts, strict=True):
             grid = np.tile(typical, (len(places), 1))
             grid[:, own] = steps
             style = {"color": axes.MODEL} if len(shown) == 1 else {"label": axes.legible(equation.label, 24)}
-            curve = _draw(ax, places, found.equation, grid, bool(levels), style)
+            curve = _draw(ax, places + shift, found.equation, grid, bool(levels), style)
         if observed is not None:
             moved = np.tile(typical, (len(matrix), 1))
             moved[:, own] = matrix[:, own]
@@ -49,8 +51,7 @@ def effects(model: Any, X: Any, y: Any, columns: Sequence[str], panels: Sequence
             axes.scatter(ax, positions, adjusted)
             ax.set_yscale(axes.scale(curve, adjusted))
         if len(shown) > 1:
-            for text in ax.legend(frameon=False, fontsize=8).get_texts():
-                text.set_parse_math(False)
+            axes.legend(ax)
         across = name if levels else encoding.columns[own[0]].name
         axes.label(
             ax, with_unit(model, across), with_unit(model, shown[0].label) if len(shown) == 1 else "score"
@@ -89,6 +90,7 @@ def _by_level(values: np.ndarray, encoding: Encoding, own: list[int], ax: Axes) 
     places = np.arange(len(names))
     slanted: Any = {"rotation": 35, "ha": "right"} if sum(map(len, names)) > 36 else {}
     ax.set_xticks(places, [axes.legible(name, 16) for name in names], parse_math=False, **slanted)
+    ax.set_xlim(-0.5, len(names) - 0.5)
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
     return places, steps, values @ places[len(names) - len(marked) :] + jitter
 

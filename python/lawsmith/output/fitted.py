@@ -26,11 +26,15 @@ def shown_equations(model: Any) -> list[Shown]:
     labels = [model.target_name_]
     if hasattr(model, "classes_"):
         kind = "log-odds" if len(found) == 1 else "score"
-        labels = [f"{kind}({label})" for label in model.classes_[-len(found) :]]
+        labels = [f"{kind}({label})" for label in class_names(model)[-len(found) :]]
     return [
         Shown(label, one.equation.expression, model._digits(one, one.active))
         for label, one in zip(labels, found, strict=True)
     ]
+
+
+def class_names(model: Any) -> list[str]:
+    return [f"{label:.15g}" if isinstance(label, float) else str(label) for label in model.classes_]
 
 
 def columns_read(model: Any) -> list[str]:

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.base import is_classifier
 
 from lawsmith.output import axes
-from lawsmith.output.fitted import shown_equations, with_unit
+from lawsmith.output.fitted import class_names, shown_equations, with_unit
 from lawsmith.selection.terms import size
 from lawsmith.table.columns import numbers_of
 from lawsmith.table.frames import as_series
@@ -46,9 +46,9 @@ def fit(model: Any, X: Any, y: Any, ax: Axes) -> None:
 
 
 def _calibration(model: Any, X: Any, y: Any, ax: Axes) -> None:
-    chances = model.predict_proba(X)
+    chances, names = model.predict_proba(X), class_names(model)
     labels = measurements(model, y, len(chances))
-    known = np.isfinite(chances).all(axis=1) & (labels == labels)
+    known = np.isfinite(model.decision_function(X).reshape(len(labels), -1)).all(axis=1) & (labels == labels)
     ax.plot([0, 1], [0, 1], color=axes.GUIDE, lw=1)
     for index in range(len(model.classes_))[-len(model.discoveries_) :]:
         chance, hit = chances[known, index], labels[known] == model.classes_[index]
@@ -57,12 +57,12 @@ def _calibration(model: Any, X: Any, y: Any, ax: Axes) -> None:
         points = [(chance[bins == b].mean(), hit[bins == b].mean(), (bins == b).sum()) for b in set(bins)]
         x, share, rows = np.transpose(points)
         area = 12 + 300 * rows / rows.sum()
-        ax.scatter(
-            x, share, s=area, alpha=0.7, lw=0, label=" " + axes.legible(str(model.classes_[index]), 20)
-        )
-    for text in ax.legend(frameon=False, markerscale=0.7, loc="upper left").get_texts():
-        text.set_parse_math(False)
-    axes.label(ax, "predicted probability", "observed share (area: rows)")
+        ax.scatter(x, share, s=area, alpha=0.7, lw=0, label=" " + axes.legible(names[index], 20))
+    if len(names) > 2:
+        axes.legend(ax)
+    axes.label(
+        ax, f"predicted probability{f' of {names[1]}' * (len(names) == 2)}", "observed share (area: rows)"
+    )
 
 
 def residuals(model: Any, X: Any, y: Any, ax: Axes) -> None:
@@ -100,12 +100,11 @@ def front(model: Any, ax: Axes) -> None:
         style: Any = {"color": axes.POINTS} if alone else {"label": axes.legible(shown.label, 24)}
         ax.plot(sizes, errors[-1], "o-", drawstyle="steps-post", ms=4, lw=1, **style)
         chosen = sizes[found.active], errors[-1][found.active]
-        ax.plot(*chosen, "o", ms=11, mfc="none", mec=axes.MODEL, mew=1.8)
+        ax.plot(*chosen, "o", ms=11, mfc="none", color=axes.MODEL, mew=1.8)
         for number, point in enumerate(zip(sizes, errors[-1], strict=True)) if alone else ():
             ax.annotate(str(number), point, (5, 6), textcoords="offset points", color=axes.GUIDE, fontsize=8)
     if len(errors) > 1:
-        for text in ax.legend(frameon=False).get_texts():
-            text.set_parse_math(False)
+        axes.legend(ax)
     every = np.concatenate(errors)
     ax.set_yscale("log" if 0 < 10 * every.min() < every.max() else "linear")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
