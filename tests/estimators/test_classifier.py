@@ -43,6 +43,7 @@ def test_the_log_odds_are_found_and_named(binary):
     assert binary.formulas() == ["x0*x1"]
     assert binary.coef_[0, 0] == pytest.approx(2, abs=0.3)
     assert binary.equation().startswith("log-odds(yes) = ")
+    assert "x_{0}" in binary.latex() or "x_0" in binary.latex()
     assert binary.fdr_scope_ == "printed equation"
 
 

@@ -14,6 +14,7 @@ from lawsmith.estimators.class_summary import ClassSummary, summarise
 from lawsmith.estimators.extrapolation import watched_values
 from lawsmith.estimators.parameters import check_between
 from lawsmith.output.fitted import shown_equations
+from lawsmith.output.mixin import Output
 from lawsmith.selection.dependence import SERIAL_ROWS, lag_correlation
 from lawsmith.selection.terms import bare, intercept, varying
 from lawsmith.table.intake import Intake
@@ -28,7 +29,7 @@ DRIFT = 0.5
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BeamFeatClassifier(ClassifierMixin, TransformerMixin, BeamFeatBase):
+class BeamFeatClassifier(Output, ClassifierMixin, TransformerMixin, BeamFeatBase):
     """Find an equation for the log-odds of each class, and test it on rows that the search did not see.
 
     Two classes share one equation, for the second. `lawsmith.estimators.parameters.Parameters` describes

@@ -12,7 +12,7 @@ from lawsmith.expression.numeric import cost, evaluate, fit_noise
 from lawsmith.expression.tree import Sum
 from lawsmith.search.growth import Grown, refitted
 from lawsmith.selection.choice import Candidate, Choice
-from lawsmith.selection.diagnosis import is_tame, leaves_a_pattern, squared_error
+from lawsmith.selection.diagnosis import is_tame, leaves_a_pattern, squared_error, unexplained
 from lawsmith.selection.evidence import Evidence
 from lawsmith.selection.inflation import design_effects
 from lawsmith.selection.pooled import PooledScreen
@@ -28,6 +28,8 @@ PRICE = 0.35
 MARGIN = 3.0
 # Dependent rows add up to this many, since their design effect is only an estimate.
 DEPENDENT_MARGIN = 6.0
+# A short equation that leaves less than this share of the variance may be a law.
+LAWLIKE = 0.1
 # Against a short equation that is not tame, it may lose this much instead.
 WILD_MARGIN = -10.0
 
@@ -61,8 +63,10 @@ def challenge(
 
     # Many terms can learn the errors that neighbouring rows share. So against a law, or no relation at all,
     # dependent rows count for less.
-    guarded = lawlike or not any(bare(term).free_constants() for term in terms)
-    wild = not guarded and not is_tame(short.fitted, rows)
+    is_short = lawlike or not any(bare(term).free_constants() for term in terms)
+    is_law = is_short and short.fitted.noise is not None and unexplained(short.fitted, rows) < LAWLIKE
+    guarded = is_law or not terms
+    wild = not is_short and not is_tame(short.fitted, rows)
 
     def wins(rival: Candidate) -> bool:
         gain = _predicted(rival, short, rows)

@@ -29,9 +29,15 @@ def squared_error(fitted: Refit, rows: Rows, judge: Refit) -> float:
     return float(np.average(errors**2, weights=rows.weights)) + TINY
 
 
+def unexplained(fitted: Refit, rows: Rows) -> float:
+    """The share of the variance that an equation leaves, gross errors aside."""
+    error = squared_error(fitted, rows, fitted)
+    return error / (error + float(np.var(fitted.values)))
+
+
 def leaves_a_pattern(fitted: Refit, rows: Rows) -> bool:
     """Whether the residuals are large enough to matter, and follow one of a column's first three powers."""
-    if squared_error(fitted, rows, fitted) < SETTLED * np.var(fitted.values):
+    if unexplained(fitted, rows) < SETTLED:
         return False
     some = slice(None, None, len(rows.y) // PATTERN_ROWS + 1)
     residual = (rows.y - fitted.values)[some] * (
