@@ -4,7 +4,13 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import cross_val_score
 
-from lawsmith import BeamFeatRegressor, BeamFeatTransformer, OutlierWarning, stability_report
+from lawsmith import (
+    BeamFeatClassifier,
+    BeamFeatRegressor,
+    NoDiscoveriesWarning,
+    OutlierWarning,
+    stability_report,
+)
 from lawsmith.estimators import partitioned
 from lawsmith.table import partitions
 
@@ -25,7 +31,12 @@ def small_sample(monkeypatch):
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with (
         distributed.LocalCluster(processes=True, **options) as cluster,
         distributed.Client(cluster) as client,
@@ -87,11 +98,21 @@ def test_gaps_text_weights_groups_and_gross_errors():
 def test_classes():
     odds = 0.8 * TABLE.a - 1.1 * TABLE.b + 1
     table = TABLE.assign(y=np.where(rng.logistic(size=ROWS) < odds, "yes", "no"))
-    found = fit(
-        table, estimator=BeamFeatTransformer(problem_type="classification", max_depth=1, fitted_ops=())
-    )
-    assert {column for term in found.features_ for column in term.columns()} == {0, 1}
-    assert found.discoveries_[0].design.rows == ROWS
+    model = fit(table, estimator=BeamFeatClassifier())
+    residual = (table.y == "yes") - model.predict_proba(TABLE)[:, 1]
+    # The likelihood of all rows is at its peak, where the residuals are orthogonal to the log-odds.
+    assert np.mean(residual * model.decision_function(TABLE)) == pytest.approx(0, abs=1e-4)
+    assert np.corrcoef(model.decision_function(TABLE), odds)[0, 1] > 0.97
+    assert model.discoveries_[0].design.rows == ROWS
+
+
+def test_a_table_without_a_law_is_refitted_too():
+    signal = np.abs(TABLE.a - 3) * np.sin(TABLE.b) + np.floor(TABLE.c)
+    model = fit(TABLE.assign(y=signal + NOISE))
+    assert np.mean(signal + NOISE - model.predict(TABLE)) == pytest.approx(0, abs=0.005)
+    assert model.score(TABLE, signal) > 0.8
+    with pytest.warns(NoDiscoveriesWarning):
+        assert fit(TABLE.assign(y=NOISE + 5)).intercept_ == pytest.approx(5 + NOISE.mean(), abs=1e-4)
 
 
 def test_a_small_frame_gives_the_result_of_pandas():

@@ -54,7 +54,10 @@ class BeamFeatClassifier(Output, ClassifierMixin, TransformerMixin, BeamFeatBase
                 f"The target {table.target_name!r} has {len(present)} class(es), and a classifier takes 2 to "
                 f"{MAX_CLASSES}. For a numeric target, use BeamFeatRegressor."
             )
-        classes, table = table.classes[present], replace(table, y=codes.astype(np.float64))
+        classes, table = (
+            table.classes[present],
+            replace(table, y=codes.astype(np.float64), classes=table.classes[present]),
+        )
         if labels is None and _is_merely_sorted(table, len(classes)):
             table = _shuffled(table)
         marked = range(len(classes)) if len(classes) > 2 else [1]

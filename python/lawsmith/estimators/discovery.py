@@ -71,6 +71,8 @@ class Discovery:
     search_result: SearchResult
     timed_out: bool
     notes: tuple[str, ...]
+    #: Whether the equation approximates the table under priors, and so has no exact constants to find.
+    shrunken: bool = False
 
     @property
     def equation(self) -> Equation:
@@ -130,6 +132,7 @@ def discover(
         proposals.features,
         proposals.timed_out,
         table.notes + usable.notes,
+        rules.shrunken,
     )
 
 

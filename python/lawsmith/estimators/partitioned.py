@@ -14,7 +14,7 @@ from lawsmith.expression.numeric import evaluate, fit_noise
 from lawsmith.expression.snapping import inverse_root, roles, snap_by
 from lawsmith.expression.tree import Sum
 from lawsmith.selection.equation import Finish, estimable_exponents, revise
-from lawsmith.selection.partitioned.fitting import converge, freed
+from lawsmith.selection.partitioned.fitting import Linearised, converge, freed
 from lawsmith.selection.partitioned.passes import Passes, Reader
 from lawsmith.selection.partitioned.trial import PartitionedTrial
 from lawsmith.selection.rows import Loss, Rows
@@ -59,25 +59,16 @@ def over_partitions(
     verdicts, outside = found.verdicts, whole.rows - len(whole.sampled)
     if screened := found.passed and outside >= LEAST_OUTSIDE:
         expression, verdicts = _screen(expression, searches, passes, sample, loss)
-    if p.fit_intercept is not False:
-        expression = with_intercept(Sum((*varying(expression), *intercept(expression))))
-
-    exponents = estimable_exponents(expression, sample.X)
-    line = converge(expression, exponents, passes)
     rules = Finish(loss, p.fit_intercept == "auto", searches.allows, searches.threads)
-    spread, rows = line.errors(), line.reduced.used
-    variance = max(line.reduced.loss / rows, 1.0) if loss == "squares" else 1.0
-    revised = revise(line.expression, spread, rows, 1.0, rules)
-    while len(revised.free_constants()) > len(line.expression.free_constants()):
-        line = converge(revised, exponents, passes)
-        revised = revise(line.expression, spread := line.errors(), rows, 1.0, rules)
-    fitted = line.refit(revised)
-    inflation = 1.0 if found.design.dependence == "independent" else spread.inflation
-    fitted, exact = snap_by(fitted, variance * inflation, line.refit) if varying(expression) else (fitted, ())
-    line = converge(fitted.expression, {*exact, *exponents}, passes)
-    expression, spread = line.expression, line.errors()
-
-    root = inverse_root(line.refit(expression).information) * math.sqrt(variance * inflation)
+    dependent = found.design.dependence != "independent"
+    if found.shrunken or not varying(expression):
+        line = converge(expression if expression.terms else with_intercept(expression), (), passes)
+    else:
+        if p.fit_intercept is not False:
+            expression = with_intercept(Sum((*varying(expression), *intercept(expression))))
+        line = _settled(expression, estimable_exponents(expression, sample.X), passes, rules, dependent)
+    expression, spread, rows = line.expression, line.errors(), line.reduced.used
+    root = inverse_root(line.refit(expression).information) * math.sqrt(_variance(line, loss, dependent))
     equation = replace(
         equation,
         expression=expression,
@@ -104,6 +95,25 @@ def over_partitions(
         ),
         notes=(*found.notes, *notes),
     )
+
+
+def _settled(
+    expression: Sum, exponents: list[int], passes: Passes, rules: Finish, dependent: bool
+) -> Linearised:
+    """Fitted on all rows, with the exponents, the intercept and the exact constants that they support."""
+    while True:
+        line = converge(expression, exponents, passes)
+        expression = revise(line.expression, line.errors(), line.reduced.used, 1.0, rules)
+        if len(expression.free_constants()) <= len(line.expression.free_constants()):
+            break
+    fitted, exact = snap_by(line.refit(expression), _variance(line, rules.loss, dependent), line.refit)
+    return converge(fitted.expression, {*exact, *exponents}, passes)
+
+
+def _variance(line: Linearised, loss: Loss, dependent: bool) -> float:
+    """What turns the loss into a deviance. The weights make it at least one, also on exact data."""
+    variance = max(line.reduced.loss / line.reduced.used, 1.0) if loss == "squares" else 1.0
+    return variance * line.errors().inflation if dependent else variance
 
 
 def _screen(expression: Sum, searches: Searches, passes: Passes, sample: Rows, loss: Loss) -> Screened:

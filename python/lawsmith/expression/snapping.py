@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from itertools import product
 from typing import Literal, NamedTuple
@@ -63,13 +63,13 @@ def snap(
     *,
     loss: str = "squares",
     inflation: float = 1.0,
-    outer: bool = True,
+    needed: Mapping[str, float] = ODDS,
     threads: int = 1,
 ) -> Snapped:
     """Fix the constants of a fit on these rows one at a time, the best supported first, refitting the rest.
 
-    `inflation` is the factor by which dependence among the rows raises the variance of a constant. The
-    coefficients of the terms and the intercept stay free unless `outer`.
+    `inflation` is the factor by which dependence among the rows raises the variance of a constant. `needed`
+    holds the odds that an exact value needs in each role.
     """
     variance = inflation
     if loss == "squares":
@@ -78,20 +78,24 @@ def snap(
             return Snapped(fitted, ())
         total = np.einsum("i,i", y, y) if weights is None else np.einsum("i,i,i", weights, y, y)
         variance *= max(fitted.loss, ROUNDING**2 * total) / freedom
-    return snap_by(fitted, variance, lambda trial: fit(trial, X, y, weights, loss, threads), outer=outer)
+    return snap_by(fitted, variance, lambda trial: fit(trial, X, y, weights, loss, threads), needed)
 
 
-def snap_by(fitted: Fit, variance: float, refit: Callable[[Sum], Fit], *, outer: bool = True) -> Snapped:
+def snap_by(
+    fitted: Fit, variance: float, refit: Callable[[Sum], Fit], needed: Mapping[str, float] = ODDS
+) -> Snapped:
     """`snap` for any way to `refit`. A loss divided by `variance` is a deviance."""
     kinds = roles(fitted.expression)
     snapped: list[int] = []
-    refused = {i for i, kind in enumerate(kinds) if not outer and kind in ("intercept", "coefficient")}
+    refused: set[int] = set()
     while len(fitted.information):
         constants = [constant for constant, _ in fitted.expression.constants()]
         free = [position for position, constant in enumerate(constants) if constant.free]
         errors = np.hypot.reduce(np.abs(inverse_root(fitted.information)), axis=1) * math.sqrt(variance)
         odds, value, position = max(
-            (*_nearest(constants[i].value, error, kinds[i]), i) if i not in refused else (0.0, 0.0, i)
+            (*_nearest(constants[i].value, error, kinds[i], needed[kinds[i]]), i)
+            if i not in refused
+            else (0.0, 0.0, i)
             for i, error in zip(free, errors.tolist(), strict=True)
         )
         if odds < 1:
@@ -106,7 +110,7 @@ def snap_by(fitted: Fit, variance: float, refit: Callable[[Sum], Fit], *, outer:
     return Snapped(fitted, tuple(snapped))
 
 
-def _nearest(estimate: float, error: float, role: Role) -> tuple[float, float]:
+def _nearest(estimate: float, error: float, role: Role, needed: float) -> tuple[float, float]:
     """The best exact value for a constant, after its odds as a multiple of the odds that it needs."""
     size = abs(estimate)
     sizes, priors = _exact_values(role == "exponent")
@@ -116,7 +120,7 @@ def _nearest(estimate: float, error: float, role: Role) -> tuple[float, float]:
         density = math.exp(-(((sizes[index] - size) / error) ** 2) / 2) / (error * math.sqrt(2 * math.pi))
         best = max(
             best,
-            (priors[index] * density * E_FOLDS * size / ODDS[role], math.copysign(sizes[index], estimate)),
+            (priors[index] * density * E_FOLDS * size / needed, math.copysign(sizes[index], estimate)),
         )
     return best
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from lawsmith.expression.numeric import evaluate, fit, tidy
@@ -10,6 +12,8 @@ from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
 
 # A constant may bring a pole this much nearer to the data, which leaves most of the search's margin.
 LEAST_CLEARANCE = 0.75
+# A feature is a suggestion and no claim, so even odds make a constant exact. The line through it stays free.
+ODDS = {"inner": 1.0, "exponent": 1.0, "coefficient": math.inf, "intercept": math.inf}
 
 
 def snapped(feature: Sum, X: np.ndarray, y: np.ndarray) -> Sum:
@@ -24,7 +28,7 @@ def snapped(feature: Sum, X: np.ndarray, y: np.ndarray) -> Sum:
         Term(Constant(slope, True), (Factor(Call("group", feature)),)),
         Term(Constant(y.mean() - slope * level, True)),
     )
-    fitted, positions = snap(fit(Sum(line), X, y), X, y, outer=False)
+    fitted, positions = snap(fit(Sum(line), X, y), X, y, needed=ODDS)
     call = fitted.expression.terms[0].factors[0].base
     if not positions or not isinstance(call, Call):
         return feature

@@ -16,7 +16,7 @@ from lawsmith.selection.refit import Refit
 from lawsmith.selection.uncertainty import Errors, Estimate, errors
 
 # The start is the sample's fit, so two or three passes are usual.
-MOST_PASSES = 8
+MOST_PASSES = 12
 # A step that gains less than this chi-squared moves no constant by more than 3% of its standard error.
 SETTLED = 1e-3
 
@@ -88,13 +88,16 @@ def _slopes(expression: Sum, X: np.ndarray) -> np.ndarray:
 
 def converge(expression: Sum, exact: Collection[int], passes: Passes) -> Linearised:
     """The equation with its free constants fitted, linearised in those and the ones at `exact`."""
-    best = Linearised.around(expression, exact, passes)
+    best, share = Linearised.around(expression, exact, passes), 1.0
     for _ in range(MOST_PASSES):
         step = best.refit(best.expression)
         if best.reduced.loss - step.loss < SETTLED:
             break
-        trial = Linearised.around(step.expression, exact, passes)
-        if trial.reduced.used < best.reduced.used or not trial.reduced.loss < best.reduced.loss:
-            break
-        best = trial
+        ends = zip(best.expression.free_constants(), step.expression.free_constants(), strict=True)
+        moved = (Constant(old + share * (new - old), True) for old, new in ends)
+        trial = Linearised.around(best.expression.with_free_constants(moved), exact, passes)
+        if trial.reduced.used >= best.reduced.used and trial.reduced.loss < best.reduced.loss:
+            best, share = trial, 1.0
+        else:
+            share /= 4
     return best
