@@ -48,6 +48,7 @@ TAGS = [
     "$expression",
     "$array",
     "$frame",
+    "$series",
     "$random_state",
     "$",
 ]

@@ -100,7 +100,7 @@ def test_any_names_and_scale_survive(tmp_path_factory, names, power):
 
 def test_parameters_of_other_libraries_keep_their_meaning(tmp_path):
     model = lawsmith.BeamFeatRegressor(
-        units={"mass": pint.Unit("kg"), "speed": pint.Quantity(1, "m/s")},
+        units=pd.Series({"mass": pint.Unit("kg"), "speed": pint.Unit("m/s")}),
         guesses=[sympy.Symbol("a") * sympy.Symbol("mass") ** 2],
         random_state=np.random.RandomState(0),
     ).fit(X[["mass", "speed"]], X.mass * X.speed)

@@ -48,6 +48,8 @@ def _target(model: Any) -> str:
 
 def _factors(model: Any, table: Table) -> pd.DataFrame:
     """The settings that a model of a designed experiment reads."""
+    if getattr(model, "transformer_", None) is not None:
+        return _inputs(model.transformer_, table)
     wanted = {factor.name: table.find(factor.name) for factor in model.factors_}
     labels = [wanted[factor.name] for factor in model.factors_ if factor.is_categorical]
     return table.values(list(wanted.values()), labels).set_axis(list(wanted), axis=1)

@@ -50,6 +50,8 @@ def to_plain(value: Any, where: str) -> Any:
     if isinstance(value, pd.DataFrame):
         columns = [[name, cells.to_numpy()] for name, cells in value.items()]
         return {"$frame": to_plain([columns, value.index.tolist()], where)}
+    if isinstance(value, pd.Series):
+        return {"$series": to_plain([value.to_numpy(), value.index.tolist()], where)}
     if isinstance(value, np.ndarray | pd.Index):
         return _plain_array(np.asarray(value), where)
     if isinstance(value, np.random.RandomState):
@@ -164,5 +166,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "$expression": _sum,
     "$array": lambda parts: _array(*parts),
     "$frame": lambda parts: pd.DataFrame(dict(parts[0]), index=parts[1]),
+    "$series": lambda parts: pd.Series(parts[0], index=parts[1]),
     "$random_state": _random_state,
 }
