@@ -13,6 +13,8 @@ pub mod limits;
 pub mod linalg;
 pub mod permutation;
 pub mod table;
+#[cfg(test)]
+mod testing;
 pub mod work;
 
 pub use error::{Error, Result};

@@ -11,6 +11,9 @@ use crate::kernels::{self, dot};
 const SIMPLE_TERMS: usize = 3;
 /// A sum that costs more may be the first terms of a series.
 const CHEAP_SUM: f64 = 29.0;
+/// The cost of a long equation, and the clarity of a precise one: noise under one part in a hundred.
+const LONG: f64 = 60.0;
+const PRECISE: f64 = 4.6;
 /// Neighbouring residuals must agree by this many standard errors to count as a pattern.
 const PATTERN: f64 = 4.0;
 /// Rows have near neighbours only in this many columns or fewer.
@@ -74,7 +77,9 @@ impl Outlook {
 
     /// The most work in all.
     pub fn budget(self, effort: f64) -> f64 {
-        effort * (12.0 * self.clarity * self.clarity).clamp(12.0, 200.0)
+        // A long equation that is still far from precise is what measurements without a law lead to.
+        let share = if self.cost > LONG && self.clarity < PRECISE { 0.5 } else { 1.0 };
+        share * effort * (12.0 * self.clarity * self.clarity).clamp(12.0, 200.0)
     }
 }
 

@@ -9,3 +9,6 @@ mod tree;
 pub use cost::Costs;
 pub use function::Function;
 pub use tree::{Base, Constant, Factor, Sum, Term};
+
+#[cfg(test)]
+mod tests;

@@ -2,8 +2,8 @@
 
 use super::{Base, Constant, Factor, Function, Sum, Term};
 
-/// A constant stays inside `exp` when taking it out would bring the coefficient near overflow.
-const LARGEST_EXP_SHIFT: f64 = 200.0;
+/// A larger constant stays inside `exp`: it marks a distant origin, such as a year, and no reader wants 1e-70.
+const LARGEST_EXP_SHIFT: f64 = 60.0;
 
 /// Says which columns are never negative, so that `sqrt(a*b)` may become `sqrt(a)*sqrt(b)`.
 type Positive<'a> = &'a dyn Fn(usize) -> bool;

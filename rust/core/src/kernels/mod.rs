@@ -153,3 +153,6 @@ pub fn largest_magnitude(x: &[f64]) -> f64 {
     );
     f64::from_bits(bits)
 }
+
+#[cfg(test)]
+mod tests;

@@ -39,6 +39,11 @@ impl Index<'_> {
         Sum::new([self.times(scale), Term::constant(Constant::free(-scale * centre))])
     }
 
+    /// Whether the values lie so far from zero, as dates do, that curves must be placed about their middle.
+    fn is_remote(&self) -> bool {
+        self.reach() > 4.0 * (self.high - self.low)
+    }
+
     fn reach(&self) -> f64 {
         self.high.max(-self.low)
     }
@@ -116,12 +121,13 @@ fn exponentials(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>)
     let span = index.high - index.low;
     factors.push(call(Function::Exp, index.times(0.1 / index.reach())));
     for rate in RATES.into_iter().flat_map(|rate| [rate / span, -rate / span]) {
-        let exponential = call(Function::Exp, index.times(rate));
-        addends.push(exponential.clone());
+        let rising =
+            |from: f64| if index.is_remote() { index.about(from, rate) } else { index.times(rate).into() };
+        addends.push(call(Function::Exp, rising(index.bends[2])));
         for bend in
             [index.bends[1], index.bends[2], index.bends[3]].into_iter().filter(|_| rate * span < -2.0)
         {
-            let step = one_plus(exponential.clone().scaled(Constant::free((-rate * bend).exp())));
+            let step = one_plus(call(Function::Exp, index.about(bend, rate)));
             factors.push(call(Function::Group, step.clone()));
             addends.push(power(Function::Group, step, -1.0));
         }
@@ -177,7 +183,12 @@ fn saturations(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) 
 fn waves(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
     let angles = (1..).map(|step| ANGLE_STEP * f64::from(step)).take_while(|&angle| angle < LARGEST_ANGLE);
     for angle in angles {
-        let waves = [Function::Sin, Function::Cos].map(|wave| call(wave, index.times(angle / index.reach())));
+        let argument = if index.is_remote() {
+            index.about(index.bends[2], angle / (index.high - index.low))
+        } else {
+            index.times(angle / index.reach()).into()
+        };
+        let waves = [Function::Sin, Function::Cos].map(|wave| call(wave, argument.clone()));
         // The zeros of a faster wave would have to be placed more finely than this grid can.
         if angle < 0.25 * LARGEST_ANGLE {
             factors.extend(waves.clone());

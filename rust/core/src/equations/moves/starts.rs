@@ -1,5 +1,6 @@
 //! The equations that a search starts from.
 
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
@@ -13,7 +14,7 @@ use crate::kernels;
 /// The feature beam's leading survivors are each tried as the whole law.
 const LEADING_FEATURES: usize = 3;
 /// Random restarts of a guess, whose constants come without values.
-const RESTARTS: usize = 96;
+const RESTARTS: usize = 160;
 
 /// Weights for a regression in log space, where a row near zero is mostly noise. They level off above the
 /// given `share` of the rows, so that large rows do not outweigh the rest.
@@ -54,8 +55,15 @@ pub fn first_starts(bench: &Bench, features: &[Sum]) -> Vec<Candidate> {
 pub fn guess_starts(bench: &Bench, guess: &Sum, seed: u64) -> Option<Sum> {
     let (problem, quick) = (bench.problem, &bench.samples.quick);
     let mut random = Pcg64Mcg::seed_from_u64(seed);
+    let columns = guess.columns();
     let mut scales = vec![1.0, kernels::largest_magnitude(&quick.target)];
-    scales.extend(guess.columns().into_iter().map(|column| problem.profiles[column].typical));
+    for &column in &columns {
+        let mut values = quick.table.column(column).to_vec();
+        scales.extend([
+            problem.profiles[column].typical,
+            quantile(&mut values, 0.8) - quantile(&mut values, 0.2),
+        ]);
+    }
     let mut fitter = Fitter::default();
     let attempts = (0..=RESTARTS).map(|attempt| {
         let (mut expression, mut program) = (guess.clone(), Program::new(guess));
@@ -64,8 +72,16 @@ pub fn guess_starts(bench: &Bench, guess: &Sum, seed: u64) -> Option<Sum> {
             let scale = scales[random.random_range(0..scales.len())].powi(random.random_range(-1..=1));
             let sign = if random.random_bool(0.25) { -1.0 } else { 1.0 };
             let size = random.random_range(-1.5..1.5f64).exp();
-            program.constants[parameter.constant] =
-                sign * if is_exponent { size.min(3.0) } else { size * scale };
+            // A constant may also be a place among the data, such as a threshold or the middle of a peak.
+            let place = columns
+                .choose(&mut random)
+                .and_then(|&column| quick.table.column(column).choose(&mut random));
+            program.constants[parameter.constant] = sign
+                * match place {
+                    _ if is_exponent => size.min(3.0),
+                    Some(&place) if random.random_bool(0.25) => place,
+                    _ => size * scale,
+                };
         }
         program.write_to(&mut expression);
         (fitter.fit(&mut expression, quick, patience(quick, 15)), expression)

@@ -176,3 +176,6 @@ impl Bench<'_> {
         fitter.loss(&Program::new(expression), &self.samples.quick)
     }
 }
+
+#[cfg(test)]
+mod tests;

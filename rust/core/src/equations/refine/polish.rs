@@ -14,7 +14,7 @@ const NEAR_ONE: f64 = 0.03;
 /// An equal equation that costs no more, with one coefficient of each bracket fixed.
 pub fn polish(problem: &Problem, expression: Sum) -> Sum {
     let mut expression = problem.tidy(expression);
-    rearrange(problem, &mut expression, true);
+    rearrange(problem, &mut expression);
     anchor(&mut expression);
     problem.tidy(expression)
 }
@@ -51,12 +51,12 @@ pub fn anchor(sum: &mut Sum) {
     }
 }
 
-fn rearrange(problem: &Problem, sum: &mut Sum, may_factor: bool) {
+fn rearrange(problem: &Problem, sum: &mut Sum) {
     for term in &mut sum.terms {
         for place in 0..term.factors.len() {
             let Base::Call(function, argument) = &mut term.factors[place].base else { continue };
             let function = *function;
-            rearrange(problem, argument, true);
+            rearrange(problem, argument);
             match function {
                 Function::Group => regauge(problem, term, place),
                 Function::Sin | Function::Cos => reduce_phase(term, place),
@@ -65,16 +65,13 @@ fn rearrange(problem: &Problem, sum: &mut Sum, may_factor: bool) {
             orient(term, place);
         }
     }
-    if may_factor {
-        for _ in 0..sum.terms.len().max(2) {
-            let cost = hoped_cost(problem, sum);
-            let others = factorings(problem, sum).into_iter().chain(expansions(problem, sum));
-            let priced = others
-                .map(|other| (hoped_cost(problem, &other), other))
-                .filter(|other| other.0 < cost - 0.01);
-            let Some((_, better)) = priced.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-            *sum = better;
-        }
+    for _ in 0..sum.terms.len().max(2) {
+        let cost = hoped_cost(problem, sum);
+        let others = factorings(problem, sum).into_iter().chain(expansions(problem, sum));
+        let priced =
+            others.map(|other| (hoped_cost(problem, &other), other)).filter(|other| other.0 < cost - 0.01);
+        let Some((_, better)) = priced.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+        *sum = better;
     }
 }
 
@@ -198,7 +195,7 @@ fn factorings(problem: &Problem, sum: &Sum) -> Vec<Sum> {
 }
 
 /// Whether the terms are whole powers of one column, which read best side by side.
-fn is_plain_polynomial(sum: &Sum) -> bool {
+pub fn is_plain_polynomial(sum: &Sum) -> bool {
     let is_whole = |factor: &Factor| {
         factor.argument().is_none() && factor.exponent.is_integer() && factor.exponent.value > 0.0
     };
@@ -209,17 +206,22 @@ fn is_plain_polynomial(sum: &Sum) -> bool {
 fn expansions(problem: &Problem, sum: &Sum) -> Vec<Sum> {
     let mut expansions = Vec::new();
     for (index, term) in sum.terms.iter().enumerate() {
-        for (place, factor) in term.factors.iter().enumerate() {
-            if factor.function() == Some(Function::Group) && factor.exponent.is(1.0) {
-                let mut expanded = sum.clone();
-                let mut outer = expanded.terms.remove(index);
-                outer.factors.remove(place);
-                expanded.terms.extend(
-                    factor.argument().iter().flat_map(|inner| &inner.terms).map(|inner| inner.times(&outer)),
-                );
-                expansions.push(problem.tidy(expanded));
-            }
+        for opened in (0..term.factors.len()).filter_map(|place| multiplied_out(term, place)) {
+            let mut expanded = sum.clone();
+            expanded.terms.splice(index..=index, opened.terms);
+            expansions.push(problem.tidy(expanded));
         }
     }
     expansions
+}
+
+/// The term as a sum, if its factor at `place` is a bracket without an exponent.
+pub fn multiplied_out(term: &Term, place: usize) -> Option<Sum> {
+    let factor = &term.factors[place];
+    let inner = factor
+        .argument()
+        .filter(|_| factor.function() == Some(Function::Group) && factor.exponent.is(1.0))?;
+    let mut outer = term.clone();
+    outer.factors.remove(place);
+    Some(Sum::new(inner.terms.iter().map(|inner| inner.times(&outer)).collect::<Vec<_>>()))
 }

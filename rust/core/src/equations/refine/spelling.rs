@@ -1,8 +1,10 @@
 //! How a textbook would write the brackets of a finished equation.
 
+use super::polish::{is_plain_polynomial, multiplied_out};
 use crate::equations::problem::Problem;
 use crate::eval::Evaluator;
 use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
+use crate::fit::quantile;
 use crate::kernels;
 
 /// `1 + c*x` reads as a correction while `c*x` is typically smaller than this, and as `x + c` beyond.
@@ -13,8 +15,22 @@ const NEAR_ONE: f64 = 0.01;
 
 /// The same equation with `x + c` for `1 + c*x`, and with brackets that are positive where they can be.
 pub fn respell(problem: &Problem, mut expression: Sum) -> Sum {
+    expression = open_polynomials(problem, expression);
     visit(problem, &mut expression, &mut Evaluator::default());
     expression
+}
+
+/// Multiplies out `x*(a + b*x + c*x^2)`. A bracket of two terms stays, since it shows a root.
+fn open_polynomials(problem: &Problem, expression: Sum) -> Sum {
+    let open = |term: Term| {
+        let opened = (0..term.factors.len())
+            .find_map(|place| multiplied_out(&term, place))
+            .map(|sum| problem.tidy(sum));
+        opened
+            .filter(|sum| sum.terms.len() > 2 && is_plain_polynomial(sum))
+            .map_or(vec![term], |sum| sum.terms)
+    };
+    problem.tidy(Sum::new(expression.terms.into_iter().flat_map(open).collect::<Vec<_>>()))
 }
 
 /// Writes `1/(1 + c/x)` as `x/(x + c)`, which is also defined at zero.
@@ -40,21 +56,45 @@ fn clear_fractions(problem: &Problem, term: &mut Term) {
     }
 }
 
+/// Writes the argument `k*t + c` as `k*(t - origin)`, with a round origin among the data.
+///
+/// Returns the constant that is left over. It would only trade with the coefficient outside `exp`.
+fn shift_origin(problem: &Problem, argument: &mut Sum) -> f64 {
+    let [rate, constant] = &argument.terms[..] else { return 0.0 };
+    let [Factor { base: Base::Column(column), exponent }] = rate.factors[..] else { return 0.0 };
+    if !constant.is_constant() || !exponent.is(1.0) {
+        return 0.0;
+    }
+    let mut values = problem.all.table.column(column).to_vec();
+    let (low, high) = (quantile(&mut values, 0.0), quantile(&mut values, 1.0));
+    let step = 10f64.powf((high - low).log10().floor());
+    let origin = (low / step).round() * step;
+    let left_over = constant.coefficient.value + rate.coefficient.value * origin;
+    let since = Sum::new([Term::product(rate.factors.clone()), Term::constant(Constant::fixed(-origin))]);
+    *argument = Term::new(rate.coefficient, [Factor::call(Function::Group, since, 1.0)]).into();
+    left_over
+}
+
 fn visit(problem: &Problem, sum: &mut Sum, evaluator: &mut Evaluator) {
     sum.terms.iter_mut().for_each(|term| clear_fractions(problem, term));
     for Term { coefficient, factors } in &mut sum.terms {
         for Factor { base, exponent } in factors {
             let Base::Call(function, argument) = base else { continue };
             visit(problem, argument, evaluator);
+            if *function == Function::Exp && coefficient.free {
+                coefficient.value *= shift_origin(problem, argument).exp();
+            }
             if *function != Function::Group {
                 continue;
             }
             let values = evaluator.evaluate(argument, &problem.all.table);
             let negatives = kernels::count(values, |value| value < 0.0);
             let changes_sign = negatives > 0 && negatives < values.len();
-            let turns = exponent.is_integer()
-                && (negatives == values.len() || changes_sign && coefficient.value < 0.0);
-            let mut scale = if turns && (exponent.value % 2.0 != 0.0 || !changes_sign) { -1.0 } else { 1.0 };
+            // Where the sign is open, an odd power gives it to the term, and an even one to the first column.
+            let leader =
+                if exponent.value % 2.0 == 0.0 { argument.terms[0].coefficient } else { *coefficient };
+            let turns = if changes_sign { leader.value < 0.0 } else { negatives > 0 };
+            let mut scale = if turns && exponent.is_integer() { -1.0 } else { 1.0 };
             if let [varying, constant] = &mut argument.terms[..]
                 && let [Factor { base: Base::Column(column), exponent: power }] = varying.factors[..]
                 && constant.is_constant()
