@@ -1,8 +1,9 @@
-"""The feature beam's scorers and the tools around the estimators beside beamfeat, and its reach on wide tables.
+"""Scorers, selectors and reports beside beamfeat's, and the feature beam's reach on wide tables.
 
 python benches/features.py [speed] [memory] [recovery]
 """
 
+import logging
 import resource
 import subprocess
 import sys
@@ -33,6 +34,7 @@ def fastest(job, library):
 def speed():
     import beamfeat
 
+    logging.getLogger("beamfeat").setLevel(logging.ERROR)
     small, large = (table(lambda x: x[0] * x[1], *shape) for shape in ((400, 4), (10_000, 40)))
     equation, units = (
         "x0*x1 + 0.1*x2*x3",
@@ -82,9 +84,7 @@ def peak(rows, columns):
 
 
 def recovery():
-    print(
-        "| law, centred inputs, 10% noise | first of 330 rows' features | printed from 500 rows |\n|---|---|---|"
-    )
+    print("| centred law, 10% noise | best feature of 330 rows | printed from 500 rows |\n|---|---|---|")
     for terms, law, columns in (
         (["x0*x1*x2"], lambda x: x[0] * x[1] * x[2], 300),
         (["x0*x1"], lambda x: x[0] * x[1], 1000),
