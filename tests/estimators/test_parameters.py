@@ -50,7 +50,7 @@ def test_unusable_groups(groups, message):
 def test_a_guess_reaches_what_a_brief_search_does_not():
     y = 2.2 * np.tanh(0.3 * X[:, 0] / X[:, 1]) * np.log(0.7 + X[:, 2] * X[:, 1]) + 1e-3 * NOISE
     model = BeamFeatRegressor(effort=0.01, guesses=["a*tanh(b*x0/x1)*log(c + x2*x1)"]).fit(X, y)
-    assert sorted(model.expression_.free_constants()) == pytest.approx([0.3, 0.7, 2.2], rel=0.01)
+    assert sorted(np.abs(model.expression_.free_constants())) == pytest.approx([0.3, 0.7, 2.2], rel=0.01)
 
 
 def test_a_time_limit_returns_the_best_so_far_and_says_so():

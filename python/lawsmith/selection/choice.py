@@ -19,8 +19,8 @@ from lawsmith.selection.terms import shape, varying
 # of the remainder, so the shares sum to one whichever candidates the data lead us to test.
 FAVOURITE_SHARE = 0.8
 # An equation is first tested as a whole and as proposed, so that pruning gives noise no second chance.
-# That test gets this part of its share; the rest is for a grown equation.
-GATE_SHARE = 0.5
+# That test gets this part of its share; the rest is for the two grown equations.
+GATE_SHARE = 0.25
 # Nats for each place on the shortlist, so that rounding does not decide between spellings of one formula.
 TIE = 0.01
 

@@ -22,8 +22,8 @@ from lawsmith.selection.terms import bare, values, varying
 INNER_CONSTANT = 1.5
 # The share of a part's error rate that is spent on all rows. The rest is spent on the selection rows.
 POOLED_SHARE = 0.75
-# The equation as a whole gets this share of the level, since a short equation may have had its turn.
-OVERALL_SHARE = 0.5
+# Each of the two grown equations is tested as a whole at this share of the level; short ones have the rest.
+OVERALL_SHARE = 0.375
 # In a series, the share of that for the regression of the target on the prediction. The rest is for the
 # reverse, which suits classes that come in long runs.
 FORWARD_SHARE = {"squares": 0.8, "logistic": 0.2}
