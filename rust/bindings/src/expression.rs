@@ -111,21 +111,21 @@ fn over_rows<T: Send>(
 }
 
 #[pyfunction]
-fn evaluate<'py>(
+fn evaluate(
     expression: Expression,
-    matrix: PyReadonlyArray2<'py, f64>,
+    matrix: PyReadonlyArray2<'_, f64>,
     threads: usize,
-) -> PyResult<Vector<'py>> {
+) -> PyResult<Vector<'_>> {
     Ok(evaluate_within(expression, matrix, Vec::new(), threads)?.0)
 }
 
 #[pyfunction]
-fn evaluate_within<'py>(
+fn evaluate_within(
     expression: Expression,
-    matrix: PyReadonlyArray2<'py, f64>,
+    matrix: PyReadonlyArray2<'_, f64>,
     bounds: Vec<(f64, f64)>,
     threads: usize,
-) -> PyResult<(Vector<'py>, bool)> {
+) -> PyResult<(Vector<'_>, bool)> {
     let (py, rows) = (matrix.py(), matrix.shape()[0]);
     let values = PyArray1::zeros(py, rows, false);
     let mut out = values.readwrite();
@@ -135,10 +135,7 @@ fn evaluate_within<'py>(
 }
 
 #[pyfunction]
-fn jacobian<'py>(
-    expression: Expression,
-    matrix: PyReadonlyArray2<'py, f64>,
-) -> PyResult<(Vector<'py>, Vector<'py>)> {
+fn jacobian(expression: Expression, matrix: PyReadonlyArray2<'_, f64>) -> PyResult<(Vector<'_>, Vector<'_>)> {
     let (py, matrix) = (matrix.py(), matrix.as_array());
     let (values, slopes) = inline(py, |_| eval::jacobian(&expression.0, matrix))?;
     Ok((values.into_pyarray(py), slopes.into_pyarray(py)))

@@ -1,8 +1,5 @@
 //! `lawsmith._core`: conversions between Python and the core, and nothing else.
 
-// PyO3 extracts arguments by value.
-#![allow(clippy::needless_pass_by_value)]
-
 mod doe;
 mod equations;
 mod expression;

@@ -8,8 +8,8 @@ use crate::fit::Sample;
 use crate::kernels::{self, dot};
 
 /// An equation with round exponents and at most this many terms, inner ones too, is hard to better.
-const SIMPLE_TERMS: usize = 3;
-/// A sum that costs more may be the first terms of a series.
+const SIMPLE_TERMS: usize = 4;
+/// A sum that costs more may be the first terms of a series, unless the data are very precise.
 const CHEAP_SUM: f64 = 29.0;
 /// The cost of a long equation, and the clarity of a precise one: noise under one part in a hundred.
 const LONG: f64 = 60.0;
@@ -54,7 +54,7 @@ impl Outlook {
         self.is_simple
             && !self.has_pattern
             && self.clarity > 1.0
-            && (self.terms == 1 || self.cost < CHEAP_SUM)
+            && (self.terms == 1 || self.cost < CHEAP_SUM || self.clarity > PRECISE + 1.0)
     }
 
     /// Whether a longer approximation is not worth trying.
@@ -98,7 +98,7 @@ pub fn is_simple(expression: &Sum) -> bool {
     let mut is_round = true;
     for term in &expression.terms {
         term.each_factor(&mut |factor| {
-            is_round &= [0.5, 1.0, 2.0, 3.0, 4.0].contains(&factor.exponent.value.abs())
+            is_round &= [0.5, 1.0, 2.0, 3.0, 4.0].contains(&factor.exponent.value.abs());
         });
     }
     let mentions: usize = expression.terms.iter().map(|term| term.columns().len()).sum();

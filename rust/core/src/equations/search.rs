@@ -26,9 +26,11 @@ const FAR_FINALISTS: usize = 8;
 /// Near expansions of the best equation, while they improve it.
 const NEAR_ROUNDS: usize = 4;
 /// Searches in fewer variables that one search may start, the effort of each, and the work that it counts for.
-const MOST_REDUCTIONS: usize = 3;
+const MOST_SHORTCUTS: usize = 3;
 const REDUCED_EFFORT: f64 = 0.35;
 const REDUCED_WORK: f64 = 10.0;
+/// Under this clarity an equation's gradient is too rough to show which variables belong together.
+const CLEAR_GRADIENT: f64 = 1.5;
 /// Fewer rows cannot pay for anything that the near expansions miss.
 const FEWEST_ROWS: usize = 6;
 /// Rounds that look for fast waves.
@@ -85,8 +87,8 @@ struct Search<'a> {
     constant: Entry,
     /// The prefactors that sparse regression has tried.
     prefactors: FxHashSet<u64>,
-    /// The reductions that have been searched.
-    reductions: Vec<u64>,
+    /// The reductions that have been searched, and the columns whose curves have been browsed.
+    shortcuts: FxHashSet<u64>,
     outlook: Outlook,
     work: f64,
     /// The work, and the length, when the best equation last improved by a clear margin.
@@ -97,7 +99,7 @@ enum Job {
     Expand(Entry, Reach),
     Regress(Entry, Term),
     Reduce(Entry, Reduction),
-    Browse(Entry),
+    Browse(Entry, usize),
 }
 
 /// Searches for the equation of the shortest description length.
@@ -120,7 +122,7 @@ pub fn search(observed: Observed, settings: &Settings, stop: &Stop) -> Result<Ou
         library: Library::new(problem, &features),
         improved: (0.0, constant.length()),
         outlook: Outlook::default(),
-        reductions: Vec::new(),
+        shortcuts: FxHashSet::default(),
         constant,
         prefactors: FxHashSet::default(),
         work: 0.0,
@@ -156,6 +158,7 @@ impl Search<'_> {
         let samples = &Weighted::around(self.problem, &self.constant);
         let bench = Bench { problem: self.problem, archive: &self.archive, samples, active: &[] };
         let mut starts = moves::first_starts(&bench, features);
+        starts.extend(moves::product_starts(&bench, &self.library));
         let guesses = self.settings.guesses.iter().filter_map(|guess| self.problem.import(guess));
         let guesses = work::map(guesses, |guess| moves::guess_starts(&bench, &guess, self.settings.seed));
         let guesses: Vec<Sum> = guesses.into_iter().flatten().collect();
@@ -184,8 +187,8 @@ impl Search<'_> {
     }
 
     fn look_far(&mut self) {
-        let (effort, mut seen_length) = (self.settings.effort, f64::NAN);
-        for round in 0.. {
+        let (effort, mut seen_length, mut round) = (self.settings.effort, f64::NAN, 0);
+        loop {
             if seen_length != self.improved.1 {
                 self.outlook = Outlook::new(self.problem, self.archive.best(), &self.constant);
                 seen_length = self.improved.1;
@@ -194,8 +197,14 @@ impl Search<'_> {
             if self.must_stop() || self.work >= end || self.problem.all.rows() < FEWEST_ROWS {
                 break;
             }
-            self.keep_library_current();
-            let jobs = self.next_jobs(round, end);
+            // A shortcut may end the search before the large dictionaries are built.
+            let mut jobs = self.shortcuts();
+            if jobs.is_empty() || round > 0 {
+                self.work += REDUCED_WORK * effort * jobs.len() as f64;
+                self.keep_library_current();
+                jobs.extend(self.expansions(round, end));
+                round += 1;
+            }
             if jobs.is_empty() {
                 break;
             }
@@ -204,26 +213,28 @@ impl Search<'_> {
         }
     }
 
-    /// One round of jobs, cut short where the work reaches `end`.
-    fn next_jobs(&mut self, round: usize, end: f64) -> Vec<Job> {
+    /// The searches in fewer variables that the best equation suggests, and that have not been made.
+    fn shortcuts(&mut self) -> Vec<Job> {
+        let best = self.archive.best();
+        let columns = if self.problem.width() == 1 { vec![0] } else { best.expression.columns() };
+        if let [column] = columns[..] {
+            let is_new = self.shortcuts.len() < MOST_SHORTCUTS && self.shortcuts.insert(column as u64);
+            return is_new.then(|| Job::Browse(best.clone(), column)).into_iter().collect();
+        }
+        if self.outlook.clarity < CLEAR_GRADIENT || best.exact || self.shortcuts.len() >= MOST_SHORTCUTS {
+            return vec![];
+        }
+        let quick = &Weighted::around(self.problem, best).quick;
+        let reductions =
+            [false, true].map(|strict| Reduction::of(self.problem, &best.expression, quick, strict));
+        let new = reductions.into_iter().flatten().find(|reduction| self.shortcuts.insert(reduction.key()));
+        new.map(|reduction| Job::Reduce(best.clone(), reduction)).into_iter().collect()
+    }
+
+    /// One round of expansions and sparse regressions, cut short where the work reaches `end`.
+    fn expansions(&mut self, round: usize, end: f64) -> Vec<Job> {
         let mut reach = if round < WAVE_ROUNDS { Reach::Farthest } else { Reach::Far };
         let mut jobs = Vec::new();
-        let best = self.archive.best();
-        if self.outlook.clarity > 1.5 && !best.exact && self.reductions.len() < MOST_REDUCTIONS {
-            let quick = &Weighted::around(self.problem, best).quick;
-            let mut reductions = [false, true]
-                .into_iter()
-                .filter_map(|strict| Reduction::of(self.problem, &best.expression, quick, strict));
-            if let Some(reduction) = reductions.find(|reduction| !self.reductions.contains(&reduction.key()))
-            {
-                self.reductions.push(reduction.key());
-                self.work += REDUCED_WORK * self.settings.effort;
-                jobs.push(Job::Reduce(best.clone(), reduction));
-            }
-        }
-        if round == 0 && self.library.deep.as_ref().is_some_and(|deep| deep.columns.len() == 1) {
-            jobs.push(Job::Browse(best.clone()));
-        }
         for trusted in LADDERS[round % 2] {
             let Some(parent) = self.archive.take_next(trusted) else { break };
             let mut prefactors = vec![moves::prefactor(&parent.expression)];
@@ -270,8 +281,10 @@ impl Search<'_> {
     }
 
     fn run(&self, job: &Job) -> Vec<Entry> {
-        let (Job::Expand(parent, _) | Job::Regress(parent, _) | Job::Reduce(parent, _) | Job::Browse(parent)) =
-            job;
+        let (Job::Expand(parent, _)
+        | Job::Regress(parent, _)
+        | Job::Reduce(parent, _)
+        | Job::Browse(parent, _)) = job;
         let samples = &Weighted::around(self.problem, parent);
         let mut active = self.library.deep.as_ref().map_or_else(Vec::new, |deep| deep.columns.clone());
         active.extend(parent.expression.columns());
@@ -287,10 +300,10 @@ impl Search<'_> {
                 (moves::sparse_starts(&bench, deep, prefactor), FAR_FINALISTS)
             }
             (Job::Reduce(_, reduction), _) => (self.reduced_search(reduction, samples), NEAR_FINALISTS),
-            (Job::Browse(_), Some(deep)) => {
-                (moves::catalogue(&bench, &deep.curves, deep.columns[0]), 2 * FAR_FINALISTS)
+            (Job::Browse(_, column), _) => {
+                (moves::catalogue(&bench, &self.library, *column), 2 * FAR_FINALISTS)
             }
-            (Job::Regress(..) | Job::Browse(_), None) => return vec![],
+            (Job::Regress(..), None) => return vec![],
         };
         bench.refine(&candidates, finalists)
     }

@@ -80,7 +80,7 @@ pub fn evaluate_within(
                 });
                 let watched = std::iter::once(&*out).chain((0..table.width()).map(|j| table.column(j)));
                 within &= watched.zip(bounds).all(|(values, &(low, high))| {
-                    kernels::count(values, |v| (low <= v) & (v <= high)) == rows.len()
+                    kernels::count(values, |v| (low..=high).contains(&v)) == rows.len()
                 });
             });
         }

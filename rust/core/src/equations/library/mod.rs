@@ -43,6 +43,8 @@ pub struct Deep {
 pub struct Library {
     /// Pieces of one or two columns, and the feature beam's, on many rows.
     pub broad: Shelf,
+    /// Its factors, on the rows of the sparse regressions.
+    pub first_factors: Dictionary,
     pub deep: Option<Deep>,
     shapes: Mutex<FxHashMap<u64, Arc<Shelf>>>,
 }
@@ -60,12 +62,13 @@ pub fn indexes_of(problem: &Problem, column: usize, width: usize) -> Vec<Term> {
 impl Library {
     pub fn new(problem: &Problem, features: &[Sum]) -> Self {
         let (addends, factors) = pieces::small(problem, features);
+        let first_factors = Dictionary::new(problem, factors.clone(), &problem.quick.table, Use::Factor);
         let table = &problem.broad.table;
         let broad = Shelf {
             addends: Dictionary::new(problem, addends, table, Use::Addend),
             factors: Dictionary::new(problem, factors, table, Use::Factor),
         };
-        Self { broad, deep: None, shapes: Mutex::default() }
+        Self { broad, first_factors, deep: None, shapes: Mutex::default() }
     }
 
     /// Builds the large dictionaries over `columns`.

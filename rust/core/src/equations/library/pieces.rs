@@ -130,6 +130,11 @@ fn exponentials(problem: &Problem, rate: &Term) -> Vec<Term> {
     signs.iter().map(|&sign| call(Function::Exp, times(rate, sign))).collect()
 }
 
+/// `exp(c*rate)` as a factor. Only its logarithm is scored, so `c` is left to the fit.
+fn growth(problem: &Problem, rate: &Term) -> Term {
+    call(Function::Exp, rate.clone().scaled(Constant::free(0.1 / magnitude(problem, rate))))
+}
+
 /// The addends and the factors of the small dictionary.
 pub fn small(problem: &Problem, features: &[Sum]) -> (Vec<Term>, Vec<Term>) {
     let columns: Vec<usize> = (0..problem.width()).collect();
@@ -140,7 +145,7 @@ pub fn small(problem: &Problem, features: &[Sum]) -> (Vec<Term>, Vec<Term>) {
     for single in &singles {
         let functions =
             waves(problem, single, &[1.0]).into_iter().chain([call(Function::Log, single.clone())]);
-        factors.extend(functions.clone());
+        factors.extend(functions.clone().chain([growth(problem, single)]));
         addends.extend(functions.chain(exponentials(problem, single)));
         if are_comparable(problem, single, &one()) {
             factors.extend([1.0, -1.0].map(|sign| bracket(single, sign, &one())));
@@ -159,7 +164,8 @@ pub fn small(problem: &Problem, features: &[Sum]) -> (Vec<Term>, Vec<Term>) {
     }
     if singles.len() <= 8 {
         for (a, b) in comparable_pairs(problem, &singles) {
-            factors.extend([bracket(a, 1.0, b), bracket(a, -1.0, b)]);
+            let ratio = a.times(&raised(b.clone(), -1.0));
+            factors.extend([bracket(a, 1.0, b), bracket(a, -1.0, b), call(Function::Log, ratio)]);
         }
     }
     addends.push(one());
@@ -239,9 +245,7 @@ pub fn large(problem: &Problem, columns: &[usize]) -> (Vec<Term>, Vec<Term>) {
     let shifted = cheapest_products(&differences, &addends, FUNCTION_ARGUMENTS);
     for argument in arguments.iter().chain(&shifted) {
         factors.extend(waves(problem, argument, &[1.0, 0.5, 2.0, PI, TAU]));
-        // Only the logarithm of this factor is scored, so its scale is left to the fit.
-        let rate = Constant::free(0.1 / magnitude(problem, argument));
-        factors.push(call(Function::Exp, argument.clone().scaled(rate)));
+        factors.push(growth(problem, argument));
         factors.push(call(Function::Log, argument.clone()));
         for exponential in exponentials(problem, argument) {
             factors.extend([1.0, -1.0].map(|sign| bracket(&one(), sign, &exponential)));

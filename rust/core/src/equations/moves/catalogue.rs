@@ -3,14 +3,20 @@
 //! Gentle curves all look alike to a score, and only their fits can tell which is the cheapest.
 
 use super::starts::log_weights;
-use crate::equations::library::{Basis, Dictionary, Piece, Shelf, log_magnitudes};
+use crate::equations::library::{Basis, Dictionary, Library, Piece, Shelf, indexes_of, log_magnitudes};
 use crate::equations::refine::{Bench, Candidate, rebalance};
 use crate::expr::{Constant, Factor, Function, Sum, Term};
 use crate::kernels::{self, dot};
+use crate::work;
 
 const POWERS: [f64; 5] = [1.0, -1.0, -2.0, 0.5, -0.5];
 
-pub fn catalogue(bench: &Bench, curves: &Shelf, column: usize) -> Vec<Candidate> {
+pub fn catalogue(bench: &Bench, library: &Library, column: usize) -> Vec<Candidate> {
+    let of_index = |index: Term| from_shelf(bench, &library.shapes(bench.problem, &index), column);
+    work::map(indexes_of(bench.problem, column, 1), of_index).into_iter().flatten().collect()
+}
+
+fn from_shelf(bench: &Bench, curves: &Shelf, column: usize) -> Vec<Candidate> {
     let quick = &bench.samples.quick;
     let weighted = |values: &[f64], weights: &[f64]| -> Vec<f64> {
         values.iter().zip(weights).map(|(v, w)| v * w).collect()

@@ -88,7 +88,7 @@ impl<'a> Offers<'a> {
 
     /// The candidates of the best offers. Each scan's runners-up count for less, which keeps them varied.
     fn best(mut self, bench: &Bench, most: usize, literal: usize) -> Vec<Candidate> {
-        let merit = |offer: &Offer| (offer.saving + 30.0).max(0.1) * 0.8f64.powi(offer.rank as i32);
+        let merit = |offer: &Offer| (offer.saving + 30.0).max(0.1) * 0.8f64.powf(offer.rank as f64);
         self.0.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         let expressions = self.0.iter().flat_map(|offer| offer.insertions(bench));
         let candidates = expressions.take(most).enumerate();
@@ -208,7 +208,7 @@ pub fn far(bench: &Bench, library: &Library, parent: &Sum, most: usize) -> Vec<C
     for gap in &reduced {
         let is_gap = |site: &Site| site.sum == gap.sum && site.place == gap.place;
         replaced.scan_shelf(&gap.survey, &deep.shelf, is_gap);
-        for index in gap.indexes.iter().flat_map(|index| powers_of(index)).take(MOST_INDEXES) {
+        for index in gap.indexes.iter().flat_map(powers_of).take(MOST_INDEXES) {
             replaced.scan_shelf(&gap.survey, &library.shapes(problem, &index), is_gap);
         }
     }

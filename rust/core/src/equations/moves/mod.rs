@@ -10,7 +10,7 @@ mod starts;
 mod survey;
 
 pub use catalogue::catalogue;
-pub use sparse::{prefactor, sparse_starts, whole_powers};
+pub use sparse::{prefactor, product_starts, sparse_starts, whole_powers};
 pub use starts::{first_starts, guess_starts};
 
 use rustc_hash::FxHashSet;

@@ -3,7 +3,7 @@
 use super::pursuit::{Member, Pursuit};
 use super::starts::log_weights;
 use crate::equations::judge::patience;
-use crate::equations::library::{Deep, Dictionary};
+use crate::equations::library::{Deep, Dictionary, Library};
 use crate::equations::refine::{Bench, Candidate, rebalance};
 use crate::eval::Evaluator;
 use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
@@ -101,6 +101,15 @@ pub fn whole_powers(bench: &Bench) -> Term {
             .then_some(Factor { base, exponent: Constant::fixed(whole) })
     });
     Term::product(whole.collect::<Vec<_>>())
+}
+
+/// A power law times a few of the simplest factors. Unlike a fit, its logarithm is not put off by their signs.
+pub fn product_starts(bench: &Bench, library: &Library) -> Vec<Candidate> {
+    let active: Vec<usize> = (0..bench.problem.width()).collect();
+    let track =
+        Track { link: PLAIN, shape: Shape::Product, dictionary: &library.first_factors, steps: 3, paired: 0 };
+    let starts = track.run(&Bench { active: &active, ..*bench }, &Term::constant(Constant::ONE));
+    starts.into_iter().flatten().map(|expression| Candidate { expression, literal: false }).collect()
 }
 
 pub fn sparse_starts(bench: &Bench, deep: &Deep, prefactor: &Term) -> Vec<Candidate> {
