@@ -3,7 +3,7 @@
     python benches/speed.py [--only TEXT] [--pyoptex PYTHON]
 
 Each time is the fastest of repeated calls on every core. `--only` keeps the rows whose name holds TEXT; the
-last two tables are named "doe" and "scaling". pyoptex needs an environment of its own, whose Python is PYTHON.
+last two tables are named "doe" and "scaling". PYTHON is that of an environment with pyoptex.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ import pandas as pd
 
 import lawsmith
 
-# A call repeats until it has had this many seconds, or runs.
+# A call repeats until it has had this many seconds, or runs. The first run may import, and gets more.
 BUDGET, MOST_RUNS = 1.0, 20
 
 # Rows, columns, the least input (the greatest is 5), and the law.
@@ -72,7 +72,7 @@ def table(name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def fastest(call: Callable[[], object]) -> float:
     seconds: list[float] = []
-    while len(seconds) < MOST_RUNS and sum(seconds) < BUDGET:
+    while len(seconds) < MOST_RUNS and sum(seconds) < BUDGET * (3 if len(seconds) == 1 else 1):
         start = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - start)
@@ -103,8 +103,8 @@ def with_text(lib: Any) -> Callable[[], object]:
 
 
 @cache
-def fitted(lib: Any) -> Any:
-    return lib.BeamFeatRegressor(n_jobs=-1).fit(*table(SMALL))
+def fitted(lib: Any, kind: str = "Regressor") -> Any:
+    return getattr(lib, f"BeamFeat{kind}")(n_jobs=-1).fit(*table(SMALL))
 
 
 @cache
@@ -112,8 +112,8 @@ def new_rows(count: int) -> np.ndarray:
     return np.random.default_rng(1).uniform(1, 5, (count, 4))
 
 
-def applying(method: str, rows: int) -> Case:
-    return lambda lib: partial(getattr(fitted(lib), method), new_rows(rows))
+def applying(kind: str, method: str, rows: int) -> Case:
+    return lambda lib: partial(getattr(fitted(lib, kind), method), new_rows(rows))
 
 
 def calling(ours: str, theirs: str) -> Case:
@@ -162,9 +162,9 @@ def cases(folder: Path) -> Iterator[tuple[str, Case]]:
         "`stability_report`, 5 refits of 400 x 4",
         lambda lib: partial(lib.stability_report, lib.BeamFeatRegressor(), *table(SMALL), n_splits=5),
     )
-    for method in "predict", "transform":
-        yield f"`{method}`, 1 row", applying(method, 1)
-        yield f"`{method}`, 10,000,000 rows", applying(method, 10_000_000)
+    for kind, method in ("Regressor", "predict"), ("Transformer", "transform"):
+        yield f"`{method}`, 1 row", applying(kind, method, 1)
+        yield f"`{method}`, 10,000,000 rows", applying(kind, method, 10_000_000)
     yield "`sympy` (beamfeat: `to_sympy`)", calling("sympy", "to_sympy")
     yield "`latex`", calling("latex", "latex")
     yield "`equation`", calling("equation", "equation")
@@ -195,7 +195,6 @@ def beside_beamfeat(only: str) -> None:
         import beamfeat
 
         logging.getLogger("beamfeat").setLevel(logging.ERROR)
-        fitted(lawsmith).latex()
         head("call", "beamfeat, ms", "lawsmith, ms", "ratio")
         ratios = []
         for name, case in chosen:
