@@ -23,14 +23,15 @@ from lawsmith.selection.split import Split
 from lawsmith.selection.terms import bare, varying
 
 # The cost of parts is meant for telling laws apart. This share of it is the price that predicts best.
-PRICE = 0.35
-# The nats by which a grown equation must win, so that it does not displace a law by chance.
+PRICE = 0.25
+# Against a law, or no relation at all, a grown equation pays this share and must win by this many nats.
+GUARDED_PRICE = 0.35
 MARGIN = 3.0
 # Dependent rows add up to this many, since their design effect is only an estimate.
 DEPENDENT_MARGIN = 6.0
 # A short equation that leaves less than this share of the variance may be a law.
 LAWLIKE = 0.1
-# Against a short equation that is not tame, it may lose this much instead.
+# Against a short equation that is not tame, a grown one may even lose this much.
 WILD_MARGIN = -10.0
 
 
@@ -72,9 +73,11 @@ def challenge(
         gain = _predicted(rival, short, rows)
         if not wild:
             gain = max(gain, short.length - rival.length + _dearer(rival, short, rows))
-        share = _independent_share(rival.fitted, short.fitted, rows) if guarded else 1.0
-        margin = WILD_MARGIN if wild else MARGIN + (1 - share) * DEPENDENT_MARGIN * bool(terms)
-        return share * gain - PRICE * _dearer(rival, short, rows) > margin
+        if not guarded:
+            return gain - PRICE * _dearer(rival, short, rows) > (WILD_MARGIN if wild else MARGIN * lawlike)
+        share = _independent_share(rival.fitted, short.fitted, rows)
+        margin = MARGIN + (1 - share) * DEPENDENT_MARGIN * is_law
+        return share * gain - GUARDED_PRICE * _dearer(rival, short, rows) > margin
 
     winners = [one for one in rivals if wins(one.chosen)]
     # Once some relation is certain, the rivals compete on equal terms.

@@ -29,9 +29,8 @@ enum Move {
     /// Multiply a term by a step, or by an exponential.
     Gate,
     Scale,
-    /// Turn a straight term into a step, or into an exponential.
+    /// Turn a straight term into a step.
     Saturate,
-    Accelerate,
 }
 
 impl Problem {
@@ -136,7 +135,8 @@ impl Problem {
         }
         let linear = model.terms[term].linear_in();
         if let Some(own) = linear.filter(|&own| self.variables[own].column == column) {
-            moves.extend(bends(model, term, own, lead).filter(|_| !self.variables[own].binary));
+            moves
+                .extend((!self.variables[own].binary).then(|| (Move::Saturate, saturated(model, term, own))));
         }
         moves
     }
@@ -163,16 +163,12 @@ impl Problem {
     }
 }
 
-/// A straight term replaced by curves with the same value and slope at the centre.
-fn bends(model: &Model, term: usize, variable: usize, lead: &Lead) -> impl Iterator<Item = (Move, Model)> {
-    let bent = |shape, slope: f64| {
-        let mut model = model.clone();
-        let coefficient = model.terms[term].coefficient / slope;
-        model.terms[0].coefficient -= coefficient;
-        model.terms[term] = Product { coefficient, pieces: vec![Piece::new(shape, 0.0, variable, slope)] };
-        model
-    };
-    let slope = FIRST_BEND.copysign(lead.coefficient * model.terms[term].coefficient);
-    let faster = lead.piece.shape.is_straight().then(|| (Move::Accelerate, bent(Shape::Exp, slope)));
-    [(Move::Saturate, bent(Shape::Step, FIRST_BEND))].into_iter().chain(faster)
+/// A straight term replaced by a step with the same value and slope at the centre.
+fn saturated(model: &Model, term: usize, variable: usize) -> Model {
+    let mut model = model.clone();
+    let coefficient = model.terms[term].coefficient / FIRST_BEND;
+    model.terms[0].coefficient -= coefficient;
+    model.terms[term] =
+        Product { coefficient, pieces: vec![Piece::new(Shape::Step, 0.0, variable, FIRST_BEND)] };
+    model
 }

@@ -21,6 +21,8 @@ const CURVE: f64 = 1.0;
 
 /// New rows are expected this much farther from the centre than any seen, in any combination.
 const MARGIN: f64 = 0.25;
+/// An exponential answers for more, since one stray row there would outweigh all the others.
+const EXP_MARGIN: f64 = 1.0;
 /// There a term may grow to this multiple of its largest value on the data free of charge.
 const TAME_GROWTH: f64 = 2.0;
 /// Beyond that it pays these nats for each standard deviation of the target.
@@ -42,10 +44,11 @@ impl Problem {
     /// The nats that a term pays for overshooting a little beyond the data.
     pub fn wildness(&self, term: &Product, evaluated: &Evaluated) -> f64 {
         let bounds = term.pieces.iter().map(|piece| {
+            let margin = if piece.shape == Shape::Exp { EXP_MARGIN } else { MARGIN };
             let (mut low, mut high) = (piece.offset, piece.offset);
             for &(variable, slope) in &piece.slopes {
                 let variable = &self.variables[variable];
-                let slope = if variable.binary { slope } else { slope * (1.0 + MARGIN) };
+                let slope = if variable.binary { slope } else { slope * (1.0 + margin) };
                 let (a, b) = (slope * variable.range.0, slope * variable.range.1);
                 (low, high) = (low + a.min(b), high + a.max(b));
             }
