@@ -70,7 +70,7 @@ impl Outlook {
         let work = match self {
             _ if self.is_settled() => 0.0,
             _ if self.is_exact => 0.15 * (self.cost - 25.0).clamp(0.0, 80.0),
-            _ => 3.0 + suspicion * (0.3 * self.clarity).clamp(0.1, 1.3),
+            _ => 3.0 + suspicion * (0.3 * self.clarity).clamp(0.1, 1.6),
         };
         work * effort + 4.0 * (effort - 1.0).max(0.0)
     }

@@ -166,6 +166,9 @@ pub fn small(problem: &Problem, features: &[Sum]) -> (Vec<Term>, Vec<Term>) {
         for (a, b) in comparable_pairs(problem, &singles) {
             let ratio = a.times(&raised(b.clone(), -1.0));
             factors.extend([bracket(a, 1.0, b), bracket(a, -1.0, b), call(Function::Log, ratio)]);
+            addends.extend(
+                [bracket(a, -1.0, b), a.times(b)].iter().flat_map(|angle| waves(problem, angle, &[1.0])),
+            );
         }
     }
     addends.push(one());

@@ -130,6 +130,9 @@ fn exponentials(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>)
             let step = one_plus(call(Function::Exp, index.about(bend, rate)));
             factors.push(call(Function::Group, step.clone()));
             addends.push(power(Function::Group, step, -1.0));
+            let crossing =
+                one_plus(call(Function::Exp, index.about(bend, rate)).scaled(Constant::fixed(-1.0)));
+            addends.push(power(Function::Group, crossing, 2.0));
         }
     }
     for rate in

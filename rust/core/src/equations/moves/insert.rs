@@ -1,6 +1,6 @@
 //! Inserting the pieces that score best at each site.
 
-use super::rewrite::{removals, without};
+use super::gaps::gaps;
 use super::survey::{Place, Site, Survey};
 use crate::equations::library::{Dictionary, Hit, Library, Shelf, Use, indexes_of, monomials};
 use crate::equations::refine::{Bench, Candidate, rebalance};
@@ -181,8 +181,7 @@ pub fn far(bench: &Bench, library: &Library, parent: &Sum, most: usize) -> Vec<C
     let Some(deep) = &library.deep else { return near(bench, library, parent, most) };
     let problem = bench.problem;
     let survey = Survey::of_whole(bench, parent, &bench.samples.quick);
-    let reduced: Vec<_> =
-        removals(parent).into_iter().filter_map(|removal| without(bench, parent, removal)).collect();
+    let gaps = gaps(bench, parent);
 
     let mut offers = Offers::default();
     offers.scan(&survey, &deep.shelf.addends, usize::MAX, |site| site.is_main);
@@ -205,7 +204,7 @@ pub fn far(bench: &Bench, library: &Library, parent: &Sum, most: usize) -> Vec<C
     }
 
     let mut replaced = Offers::default();
-    for gap in &reduced {
+    for gap in &gaps {
         let is_gap = |site: &Site| site.sum == gap.sum && site.place == gap.place;
         replaced.scan_shelf(&gap.survey, &deep.shelf, is_gap);
         for index in gap.indexes.iter().flat_map(powers_of).take(MOST_INDEXES) {

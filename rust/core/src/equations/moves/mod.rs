@@ -1,6 +1,7 @@
 //! The candidates that one equation leads to.
 
 mod catalogue;
+mod gaps;
 mod insert;
 mod periodogram;
 mod pursuit;

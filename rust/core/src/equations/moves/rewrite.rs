@@ -1,15 +1,12 @@
 //! Moves that need no score: dropping a part, swapping a function for a sibling, wrapping the whole.
 
-use super::survey::{Place, Survey};
-use crate::equations::judge::patience;
 use crate::equations::refine::{Bench, Candidate, rebalance, relax};
 use crate::eval::{Evaluator, Program};
 use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
 use crate::fit::Fitter;
 use crate::kernels;
 
-/// Calls that one expansion tries to replace.
-const MOST_REPLACED: usize = 3;
+/// Exponents that one expansion tries to make plain.
 
 const MOST_HOPS: usize = 8;
 /// Terms are bent in an equation of at most this many.
@@ -18,20 +15,12 @@ const MOST_BENT: usize = 3;
 /// The position of a call: its sum, its term there, and its place in that term.
 #[derive(Debug, Clone, Copy)]
 pub struct Spot {
-    sum: usize,
-    term: usize,
-    slot: usize,
-}
-
-/// An equation without one call, the site that this leaves open, and what the call was a function of.
-pub struct Gap {
-    pub survey: Survey,
     pub sum: usize,
-    pub place: Place,
-    pub indexes: Vec<Term>,
+    pub term: usize,
+    pub slot: usize,
 }
 
-fn calls(expression: &Sum) -> Vec<Spot> {
+pub fn calls(expression: &Sum) -> Vec<Spot> {
     let mut spots = Vec::new();
     for (sum, inner) in expression.sums().into_iter().enumerate() {
         for (term, factors) in inner.terms.iter().map(|term| &term.factors).enumerate() {
@@ -42,19 +31,8 @@ fn calls(expression: &Sum) -> Vec<Spot> {
     spots
 }
 
-/// The calls most worth replacing: those with the most fitted constants.
-pub fn removals(expression: &Sum) -> Vec<Spot> {
-    let sums = expression.sums();
-    let mut spots = calls(expression);
-    spots.sort_by_key(|spot| {
-        std::cmp::Reverse(Sum::from(sums[spot.sum].terms[spot.term].factors[spot.slot].clone()).free_count())
-    });
-    spots.truncate(MOST_REPLACED);
-    spots
-}
-
 /// The equation with the call at `spot` replaced by `factors`, and its term's exponents made up for that.
-fn replaced(bench: &Bench, expression: &Sum, spot: Spot, factors: &[Factor]) -> Sum {
+pub fn replaced(bench: &Bench, expression: &Sum, spot: Spot, factors: &[Factor]) -> Sum {
     rescaled(bench, expression, spot, factors, bench.active)
 }
 
@@ -73,42 +51,6 @@ fn rescaled(bench: &Bench, expression: &Sum, spot: Spot, factors: &[Factor], col
     term.factors.splice(spot.slot..=spot.slot, factors.iter().cloned());
     rebalance(bench.problem, term, &wanted, &weights, columns);
     changed
-}
-
-pub fn without(bench: &Bench, expression: &Sum, spot: Spot) -> Option<Gap> {
-    let holder = expression.sums()[spot.sum];
-    let argument = holder.terms[spot.term].factors[spot.slot].argument()?;
-    let mut indexes: Vec<Term> = argument.sums().into_iter().flat_map(|sum| sum.terms.clone()).collect();
-    indexes.retain(|term| {
-        term.factors.iter().any(|factor| factor.argument().is_none()) || term.factors.len() > 1
-    });
-    if let [first, second] = &argument.terms[..]
-        && !first.is_constant()
-        && !second.is_constant()
-    {
-        let inverse = Factor::call(Function::Group, Term::product(second.factors.clone()), -1.0);
-        indexes.insert(0, bench.problem.tidy(first.times(&inverse.into()).into()).into_term());
-    }
-    let is_addend = holder.terms[spot.term].factors.len() == 1 && holder.terms.len() > 1;
-    let (mut reduced, place) = if is_addend {
-        let mut reduced = expression.clone();
-        let holder = reduced.sum_mut(spot.sum);
-        let removed = holder.terms.remove(spot.term);
-        let typical =
-            kernels::sum(Evaluator::default().evaluate(&removed.into(), &bench.samples.quick.table));
-        holder.terms.push(Term::constant(Constant::free(typical / bench.samples.quick.rows() as f64)));
-        (reduced, Place::Sum)
-    } else {
-        (replaced(bench, expression, spot, &[]), Place::Term(spot.term))
-    };
-    let quick = &bench.samples.quick;
-    let loss = Fitter::default().fit(&mut reduced, quick, patience(quick, 2));
-    loss.is_finite().then(|| Gap {
-        survey: Survey::new(bench, reduced, quick),
-        sum: spot.sum,
-        place,
-        indexes,
-    })
 }
 
 /// The parent with a term of one column bent another way. A weak term's fitted exponent cannot tell how.
