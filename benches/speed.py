@@ -99,7 +99,7 @@ def with_text(lib: Any) -> Callable[[], object]:
         site=np.take(list("pqrs"), X[:, 6].astype(int) - 1)
     )
     encode = (lambda frame: frame) if lib is lawsmith else partial(pd.get_dummies, dtype=float)
-    return lambda: lib.BeamFeatRegressor(n_jobs=-1).fit(encode(frame), y + 2 * (frame.site == "q"))
+    return lambda: lib.BeamFeatRegressor(n_jobs=-1).fit(encode(frame), y + 2 * (frame.site.to_numpy() == "q"))
 
 
 @cache
