@@ -3,7 +3,7 @@
 use super::judge::{Entry, Weighted};
 use super::problem::Problem;
 use crate::eval::Evaluator;
-use crate::expr::Sum;
+use crate::expr::{Factor, Sum};
 use crate::fit::Sample;
 use crate::kernels::{self, dot};
 
@@ -25,10 +25,10 @@ pub struct Outlook {
     /// The logarithm of signal over noise, with a pattern in the residuals counted as signal.
     pub clarity: f64,
     has_pattern: bool,
-    is_simple: bool,
+    /// The clarity from which an equation this plain is taken for the law.
+    settling_clarity: f64,
     is_exact: bool,
     cost: f64,
-    terms: usize,
 }
 
 impl Outlook {
@@ -38,23 +38,14 @@ impl Outlook {
         let clarity =
             (constant.misfit - best.misfit) / problem.all.rows() as f64 - (1.0 - pattern.min(0.95)).ln();
         // Rows set aside as gross errors may be the ones that a better equation explains.
-        let is_simple = is_simple(&best.expression) && !samples.all.root_weights.contains(&0.0);
-        Self {
-            clarity,
-            has_pattern: pattern > 0.0,
-            is_simple,
-            is_exact: best.exact,
-            cost: best.cost,
-            terms: best.expression.terms.len(),
-        }
+        let has_outliers = samples.all.root_weights.contains(&0.0);
+        let settling_clarity = if has_outliers { f64::INFINITY } else { settling_clarity(best) };
+        Self { clarity, has_pattern: pattern > 0.0, settling_clarity, is_exact: best.exact, cost: best.cost }
     }
 
-    /// Whether the equation is short, clear of the noise and leaves no pattern.
+    /// Whether the equation is plain, clear of the noise and leaves no pattern.
     pub fn is_settled(self) -> bool {
-        self.is_simple
-            && !self.has_pattern
-            && self.clarity > 1.0
-            && (self.terms == 1 || self.cost < CHEAP_SUM || self.clarity > PRECISE + 1.0)
+        self.clarity > self.settling_clarity && !self.has_pattern
     }
 
     /// Whether a longer approximation is not worth trying.
@@ -80,6 +71,20 @@ impl Outlook {
         // A long equation that is still far from precise is what measurements without a law lead to.
         let share = if self.cost > LONG && self.clarity < PRECISE { 0.5 } else { 1.0 };
         share * effort * (12.0 * self.clarity * self.clarity).clamp(12.0, 200.0)
+    }
+}
+
+fn settling_clarity(Entry { expression, cost, .. }: &Entry) -> f64 {
+    let is_plain_column = |factor: &Factor| factor.argument().is_none() && factor.exponent.is(1.0);
+    let is_linear = expression
+        .terms
+        .iter()
+        .all(|term| term.factors.len() < 2 && term.factors.iter().all(is_plain_column));
+    match is_simple(expression) {
+        true if expression.terms.len() == 1 || *cost < CHEAP_SUM => 1.0,
+        _ if is_linear => 3.0,
+        true => PRECISE + 1.0,
+        false => f64::INFINITY,
     }
 }
 

@@ -9,10 +9,14 @@ mod budget;
 mod judge;
 mod library;
 mod moves;
+mod outcome;
 mod plausible;
 mod problem;
 mod reduce;
 mod refine;
 mod search;
+mod settings;
 
-pub use search::{Found, Outcome, Settings, search};
+pub use outcome::{Found, Outcome};
+pub use search::search;
+pub use settings::Settings;

@@ -1,17 +1,19 @@
 //! The search loop: what to expand, how far to look, and when to stop.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 
+use super::Settings;
 use super::archive::Archive;
 use super::budget::{self, Outlook, is_simple};
 use super::judge::{Entry, Weighted, judge};
 use super::library::Library;
 use super::moves::{self, Reach};
+use super::outcome::{self, Outcome};
 use super::problem::Problem;
 use super::reduce::{Reduced, Reduction};
-use super::refine::{Bench, Candidate, respell};
+use super::refine::{Bench, Candidate, polish};
 use crate::expr::{Constant, Sum, Term};
 use crate::fit::{Fitter, Loss, Observed};
 use crate::limits::Limits;
@@ -37,45 +39,6 @@ const FEWEST_ROWS: usize = 6;
 const WAVE_ROUNDS: usize = 3;
 /// The large dictionaries cover this many columns at most.
 const DEEP_COLUMNS: usize = 10;
-/// The best equation and its closest rivals, within this many nats.
-const RIVALS: usize = 8;
-const RIVAL_NATS: f64 = 12.0;
-
-pub struct Settings<'a> {
-    /// The feature beam's survivors, best first.
-    pub pieces: &'a [Sum],
-    pub guesses: &'a [Sum],
-    pub limits: &'a Limits,
-    /// `Some(false)` bars an intercept. Otherwise one is kept when it pays.
-    pub intercept: Option<bool>,
-    /// Multiplies the search's patience and its budget of work.
-    pub effort: f64,
-    pub max_time: Option<Duration>,
-    pub seed: u64,
-    /// Hears of each new best equation.
-    pub progress: &'a (dyn Fn(Sum) + Sync),
-}
-
-#[derive(Debug, Clone)]
-pub struct Found {
-    pub expression: Sum,
-    pub cost: f64,
-    /// The description length in nats, less that of the best constant.
-    pub length: f64,
-}
-
-#[derive(Debug, Clone)]
-pub struct Outcome {
-    /// By rising cost, each fitting better than all before it.
-    pub front: Vec<Found>,
-    /// The best equation and its closest rivals.
-    pub ranked: Vec<Found>,
-    pub timed_out: bool,
-    /// Whether the best equation is short or precise enough that a longer approximation is not worth trying.
-    pub lawlike: bool,
-    /// The work done, in expansions of an equation of middling size.
-    pub work: f64,
-}
 
 struct Search<'a> {
     problem: &'a Problem,
@@ -133,7 +96,9 @@ pub fn search(observed: Observed, settings: &Settings, stop: &Stop) -> Result<Ou
         search.look_far();
     }
     stop.check()?;
-    Ok(search.outcome())
+    let (front, ranked) = outcome::shortlists(problem, &search.archive, &search.constant);
+    let lawlike = search.archive.best().exact || search.outlook.is_lawlike();
+    Ok(Outcome { front, ranked, timed_out: search.is_out_of_time(), lawlike, work: search.work })
 }
 
 impl Search<'_> {
@@ -161,7 +126,8 @@ impl Search<'_> {
         starts.extend(moves::product_starts(&bench, &self.library));
         let guesses = self.settings.guesses.iter().filter_map(|guess| self.problem.import(guess));
         let guesses = work::map(guesses, |guess| moves::guess_starts(&bench, &guess, self.settings.seed));
-        let guesses: Vec<Sum> = guesses.into_iter().flatten().collect();
+        let guesses: Vec<Sum> =
+            guesses.into_iter().flatten().map(|guess| polish(self.problem, guess)).collect();
         starts.extend(guesses.iter().map(|guess| Candidate { expression: guess.clone(), literal: true }));
         let mut entries = bench.refine(&starts, NEAR_FINALISTS + guesses.len());
         entries.extend(
@@ -331,30 +297,5 @@ impl Search<'_> {
         columns.sort_unstable();
         self.prefactors.clear();
         self.library.deepen(self.problem, columns);
-    }
-
-    fn outcome(&self) -> Outcome {
-        let found = |entry: &Entry| Found {
-            expression: self.problem.export(&respell(self.problem, entry.expression.clone())),
-            cost: entry.cost,
-            length: entry.length() - self.constant.length(),
-        };
-        let best = self.archive.best();
-        let mut entries: Vec<&Entry> = self.archive.entries().collect();
-        entries.sort_by(|a, b| a.length().total_cmp(&b.length()));
-        let rivals =
-            entries.iter().take(RIVALS).take_while(|entry| entry.length() < best.length() + RIVAL_NATS);
-        let ranked = rivals.map(|entry| found(entry)).collect();
-        entries.retain(|entry| entry.cost <= best.cost);
-        entries.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-        let mut record = f64::INFINITY;
-        entries.retain(|entry| {
-            let improves = entry.length() < record;
-            record = record.min(entry.length());
-            improves
-        });
-        let lawlike = best.exact || self.outlook.is_lawlike();
-        let front = entries.into_iter().map(found).collect();
-        Outcome { front, ranked, timed_out: self.is_out_of_time(), lawlike, work: self.work }
     }
 }

@@ -5,6 +5,7 @@ mod relax;
 mod round;
 mod spelling;
 
+pub use polish::polish;
 pub use relax::{rebalance, relax};
 pub use round::round;
 pub use spelling::respell;

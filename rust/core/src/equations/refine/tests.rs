@@ -1,7 +1,6 @@
 use ndarray::Array2;
 use proptest::prelude::*;
 
-use super::polish::polish;
 use super::*;
 use crate::equations::Settings;
 use crate::eval::Evaluator;
