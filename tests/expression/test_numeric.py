@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from lawsmith.expression.numeric import evaluate, fit, fit_noise, jacobian
+from lawsmith.expression.numeric import MOST_WILDNESS, evaluate, fit, fit_noise, jacobian, wildness
 from lawsmith.expression.parse import parse
 from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
 
@@ -107,3 +107,22 @@ def test_an_expression_nested_too_deeply_is_refused(X):
         expression = Sum((Term(Constant(1.0), (Factor(Call("sin", expression)),)),))
     with pytest.raises(ValueError, match="nest at most 64"):
         evaluate(expression, X)
+
+
+SKEWED = np.random.default_rng(0).lognormal(size=(200, 3))
+DENSE = np.random.default_rng(0).uniform(1, 5, (200, 3))
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "nats"),
+    [
+        ("log(x)*tanh(z)", SKEWED, 0),
+        ("exp(z^2)", SKEWED, MOST_WILDNESS),
+        ("exp(z)", DENSE, 0),
+        (f"sqrt({SKEWED[:, 2].max() + 0.1} - z)", SKEWED, 6),
+        ("sqrt(x)", np.floor(SKEWED), 0),
+    ],
+)
+def test_only_what_goes_wrong_where_new_rows_may_fall_is_penalised(text, rows, nats):
+    expression = parse(text, ["x", "w", "z"])
+    assert wildness(expression, rows, evaluate(expression, rows)) == pytest.approx(nats, abs=1)

@@ -7,10 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith import _core
-from lawsmith._core import tidy
+from lawsmith._core import MOST_WILDNESS, tidy
 from lawsmith.expression.tree import Sum
 
-__all__ = ["Fit", "Noise", "as_vector", "cost", "evaluate", "fit", "fit_noise", "jacobian", "tidy"]
+__all__ = [
+    "MOST_WILDNESS",
+    "Fit",
+    "Noise",
+    "as_vector",
+    "cost",
+    "evaluate",
+    "fit",
+    "fit_noise",
+    "jacobian",
+    "tidy",
+    "wildness",
+]
 
 
 class Fit(NamedTuple):
@@ -78,3 +90,9 @@ def fit_noise(y: np.ndarray, fitted: np.ndarray, weights: np.ndarray | None = No
     precision[np.isnan(precision)] = 0.0
     precision[outliers] = 0.0
     return Noise(additive, proportional, precision, np.array(outliers, dtype=np.intp))
+
+
+def wildness(expression: Sum, X: np.ndarray, y: np.ndarray) -> float:
+    """A penalty in nats for what the expression does when one column goes a little beyond the data."""
+    used = expression.columns()
+    return _core.wildness(expression.map(column=used.index), X[:, used], as_vector(y))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ def search_equations(
     `pieces` are the feature beam's survivors, best first. `intercept=False` bars an intercept, and
     otherwise one is kept when it pays. `progress` hears the best equation so far, many times a second.
     """
-    options = {
+    options: dict[str, object] = {
         "limits": limits,
         "pieces": list(pieces),
         "guesses": list(guesses),
@@ -65,5 +66,5 @@ def search_equations(
         "progress": progress,
     }
     weights = None if weights is None else as_vector(weights)
-    front, ranked, *rest = _core.search_equations(X, as_vector(y), weights, options)
-    return EquationSearch([Found(*found) for found in front], [Found(*found) for found in ranked], *rest)
+    front, ranked, timed_out, lawlike, work = _core.search_equations(X, as_vector(y), weights, options)
+    return EquationSearch(list(starmap(Found, front)), list(starmap(Found, ranked)), timed_out, lawlike, work)

@@ -7,12 +7,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lawsmith.expression.numeric import MOST_WILDNESS, wildness
 from lawsmith.expression.tree import Sum
 from lawsmith.search.growth import Grown
 from lawsmith.selection.refit import Refit, description_length, refit
 from lawsmith.selection.screen import Screen, Screened
 from lawsmith.selection.split import Split
-from lawsmith.selection.tameness import MOST_NATS, wildness
 from lawsmith.selection.terms import shape, varying
 
 # The share of the error rate that the search's favourite gets. The n-th of the others gets 1/(n*(n + 1))
@@ -68,9 +68,13 @@ def choose(
 
     def place(one: Candidate, rank: int) -> float:
         # Wildness is measured only where it could change the order.
-        contested = sum(abs(other.length - one.length) < MOST_NATS for other in candidates) > 1
+        contested = sum(abs(other.length - one.length) < MOST_WILDNESS for other in candidates) > 1
         watched = contested and screen.trial.loss == "squares"
-        return one.length + TIE * rank + (wildness(one.fitted.expression, split.rows) if watched else 0.0)
+        return (
+            one.length
+            + TIE * rank
+            + (wildness(one.fitted.expression, split.rows.X, split.rows.y) if watched else 0.0)
+        )
 
     queue: list[tuple[float, int, Candidate, Screened | None]] = [
         (place(one, rank), rank, one, None)

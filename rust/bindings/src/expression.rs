@@ -1,9 +1,10 @@
 //! Expressions as nested tuples, and the functions that evaluate and fit them.
 
+use lawsmith_core::eval::{self, Evaluator};
 use lawsmith_core::expr::{Base, Constant, Costs, Factor, Function, Sum, Term};
-use lawsmith_core::fit::{self, Loss, Noise, Observed};
+use lawsmith_core::fit::{self, Loss, Noise, Observed, Probes};
 use lawsmith_core::work::Stop;
-use lawsmith_core::{Result, eval};
+use lawsmith_core::{Result, Table};
 use numpy::{
     IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
 };
@@ -173,6 +174,19 @@ fn fit_noise(
 }
 
 #[pyfunction]
+fn wildness(
+    expression: Expression,
+    matrix: PyReadonlyArray2<f64>,
+    target: PyReadonlyArray1<f64>,
+) -> PyResult<f64> {
+    let (py, matrix, target) = (matrix.py(), matrix.as_array(), target.as_slice()?);
+    inline(py, |_| {
+        Ok(Probes::new(&Table::from_matrix(matrix), target)
+            .wildness(&expression.0, &mut Evaluator::default()))
+    })
+}
+
+#[pyfunction]
 fn tidy(expression: Expression) -> Expression {
     Expression(expression.0.tidy())
 }
@@ -183,12 +197,14 @@ fn cost(expression: Expression, width: usize) -> f64 {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("MOST_WILDNESS", fit::MOST_WILDNESS)?;
     module.add("FUNCTIONS", PyTuple::new(module.py(), Function::ALL.map(Function::name))?)?;
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(evaluate_within, module)?)?;
     module.add_function(wrap_pyfunction!(jacobian, module)?)?;
     module.add_function(wrap_pyfunction!(fit_constants, module)?)?;
     module.add_function(wrap_pyfunction!(fit_noise, module)?)?;
+    module.add_function(wrap_pyfunction!(wildness, module)?)?;
     module.add_function(wrap_pyfunction!(tidy, module)?)?;
     module.add_function(wrap_pyfunction!(cost, module)?)
 }

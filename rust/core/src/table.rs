@@ -49,6 +49,13 @@ impl Table {
         Self::new(rows.len(), self.columns.iter().map(|column| take(&column.values, rows)))
     }
 
+    /// The table with other `values` in one column. It shares the rest.
+    pub fn with_column(&self, column: usize, values: Vec<f64>) -> Self {
+        let mut table = self.clone();
+        table.columns[column] = Arc::new(Column { values, log: OnceLock::new() });
+        table
+    }
+
     pub fn rows(&self) -> usize {
         self.rows
     }

@@ -5,10 +5,6 @@ use crate::eval::{Evaluator, Program};
 use crate::expr::{Function, Sum};
 use crate::kernels;
 
-/// Nats for an equation that is undefined or wild just outside the data.
-const WILD: f64 = 8.0;
-/// Wild means this many times the target's range beyond that range.
-const WILD_RANGES: f64 = 4.0;
 /// Nats for a function of two-valued columns, which a plain product says as well.
 const IDLE_FUNCTION: f64 = 4.0;
 /// An exponential's argument is never this large on every row, unless it is there to undo a coefficient.
@@ -22,8 +18,7 @@ const FEW_ANGLES: usize = 60;
 /// The extra nats that `expression` costs, or `None` if nobody should be shown it.
 pub fn penalty(problem: &Problem, expression: &Sum, evaluator: &mut Evaluator) -> Option<f64> {
     let program = Program::new(expression);
-    let mut penalty =
-        if is_tame(problem, evaluator.forward(&program, &problem.outside)) { 0.0 } else { WILD };
+    let mut penalty = problem.probes.wildness(expression, evaluator);
     evaluator.forward(&program, &problem.broad.table);
     for (index, (flat, argument)) in program.sums.iter().zip(expression.sums()).enumerate() {
         let values = evaluator.sum(index);
@@ -40,13 +35,6 @@ pub fn penalty(problem: &Problem, expression: &Sum, evaluator: &mut Evaluator) -
         }
     }
     Some(penalty)
-}
-
-fn is_tame(problem: &Problem, outside: &[f64]) -> bool {
-    // The target's extremes lead the rows.
-    let (high, low) = (problem.all.target[0], problem.all.target[1]);
-    let margin = WILD_RANGES * (high - low) + 1e-9 * high.abs();
-    outside.iter().all(|value| (low - margin..=high + margin).contains(value))
 }
 
 /// A fitted frequency was one choice among as many as the wave has turns.

@@ -1,12 +1,13 @@
 //! The rows and columns that one search works on.
 
+use rand::SeedableRng;
 use rand::seq::index;
-use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::Settings;
+use crate::eval::Evaluator;
 use crate::expr::{Base, Costs, Sum};
-use crate::fit::{Loss, Observed, Sample, quantile};
+use crate::fit::{Loss, Observed, Probes, Sample, quantile};
 use crate::limits::Limits;
 use crate::table::take;
 use crate::{Table, kernels};
@@ -21,10 +22,6 @@ const QUICK_ROWS: usize = 160;
 const MOST_COLUMNS: usize = 24;
 /// A chi-square on four degrees of freedom that chance exceeds once in three hundred.
 const SUSPECT: f64 = 16.0;
-/// Rows a little outside the data, on which an equation should still be tame.
-const OUTSIDE_ROWS: usize = 64;
-/// How far outside: this share of the way from another row, continued.
-const OUTSIDE_REACH: f64 = 0.06;
 
 /// What is known of a column on the rows of the search.
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +39,7 @@ pub struct Problem {
     pub all: Sample,
     pub broad: Sample,
     pub quick: Sample,
-    pub outside: Table,
+    pub probes: Probes,
     /// The user's index of each column.
     pub columns: Vec<usize>,
     pub profiles: Vec<Profile>,
@@ -74,9 +71,9 @@ impl Problem {
         if limits.has_units() {
             limits.dimensions = columns.iter().map(|&column| settings.limits.dimension(column)).collect();
         }
-        let outside = outside(&all.table, &profiles, &mut random);
+        let probes = Probes::new(&all.table, &all.target);
         let (costs, intercept) = (Costs::new(width), settings.intercept);
-        Self { all, broad, quick, outside, columns, profiles, costs, limits, intercept }
+        Self { all, broad, quick, probes, columns, profiles, costs, limits, intercept }
     }
 
     pub fn width(&self) -> usize {
@@ -99,7 +96,7 @@ impl Problem {
     /// The columns on which the size of `expression`'s residuals depends, the clearest first.
     pub fn suspects(&self, expression: &Sum) -> Vec<usize> {
         let Sample { table, target, .. } = &self.all;
-        let mut residual = crate::eval::Evaluator::default().evaluate(expression, table).to_vec();
+        let mut residual = Evaluator::default().evaluate(expression, table).to_vec();
         kernels::update(&mut residual, target, |value, y| y - value);
         let typical = quantile(&mut residual.iter().map(|r| r.abs()).collect::<Vec<_>>(), 0.5);
         kernels::update(&mut residual, target, |r, _| r / (r.abs() + typical));
@@ -206,20 +203,4 @@ fn profile(values: &[f64]) -> Profile {
         binary: values.iter().all(|value| *value == values[0] || Some(value) == other),
         typical: quantile(&mut sizes, 0.5),
     }
-}
-
-/// The leading rows, each pushed away from another row. Columns keep their sign and their two levels.
-fn outside(table: &Table, profiles: &[Profile], random: &mut Pcg64Mcg) -> Table {
-    let others: Vec<usize> =
-        (0..OUTSIDE_ROWS.min(table.rows())).map(|_| random.random_range(0..table.rows())).collect();
-    let columns = profiles.iter().enumerate().map(|(column, profile)| {
-        let values = table.column(column);
-        let pushed = values.iter().zip(&others).map(|(&value, &other)| match values[other] {
-            _ if profile.binary => value,
-            other if profile.never_negative && other > value => value * (value / other).powf(OUTSIDE_REACH),
-            other => value + OUTSIDE_REACH * (value - other),
-        });
-        pushed.collect()
-    });
-    Table::new(others.len(), columns)
 }

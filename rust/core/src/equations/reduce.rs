@@ -157,12 +157,9 @@ impl Reduction {
 
 fn slope(expression: &Sum, table: &Table, column: usize, step: f64, weights: &[f64]) -> Vec<f64> {
     let [above, below] = [step, -step].map(|step| {
-        let shifted = Sum::new([Factor::column(column, 1.0).into(), Term::constant(Constant::fixed(step))]);
-        let mut moved = expression.clone();
-        moved.substitute(&|other| {
-            if other == column { Base::Call(Function::Group, shifted.clone()) } else { Base::Column(other) }
-        });
-        Evaluator::default().evaluate(&moved, table).to_vec()
+        let moved =
+            table.with_column(column, table.column(column).iter().map(|value| value + step).collect());
+        Evaluator::default().evaluate(expression, &moved).to_vec()
     });
     let rises = above.iter().zip(below).zip(weights);
     rises.map(|((above, below), weight)| finite_or_zero(weight * (above - below) / (2.0 * step))).collect()

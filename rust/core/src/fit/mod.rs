@@ -5,6 +5,7 @@ mod descent;
 mod loss;
 mod noise;
 mod sample;
+mod tameness;
 mod whole;
 
 pub use centring::Centring;
@@ -12,4 +13,5 @@ pub use descent::{Normal, Objective, Patience, descend};
 pub use loss::Loss;
 pub use noise::{Noise, quantile};
 pub use sample::{Fitter, Sample};
+pub use tameness::{MOST_WILDNESS, Probes};
 pub use whole::{Fit, Observed, fit, normal_equations};
