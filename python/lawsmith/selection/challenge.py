@@ -31,6 +31,8 @@ MARGIN = 3.0
 DEPENDENT_MARGIN = 6.0
 # A short equation that leaves less than this share of the variance may be a law.
 LAWLIKE = 0.1
+# A rival that leaves less than this share of the rows as evidence has a constant for about every cluster.
+SATURATED = 0.03
 # Against a short equation that is not tame, a grown one may even lose this much.
 WILD_MARGIN = -10.0
 
@@ -65,7 +67,8 @@ def challenge(
     # Many terms can learn the errors that neighbouring rows share. So against a law, or no relation at all,
     # dependent rows count for less.
     is_short = lawlike or not any(bare(term).free_constants() for term in terms)
-    is_law = is_short and short.fitted.noise is not None and unexplained(short.fitted, rows) < LAWLIKE
+    is_close = short.fitted.noise is not None and unexplained(short.fitted, rows) < LAWLIKE
+    is_law = is_short and is_close
     guarded = is_law or not terms
     wild = not is_short and not is_tame(short.fitted, rows)
 
@@ -73,9 +76,9 @@ def challenge(
         gain = _predicted(rival, short, rows)
         if not wild:
             gain = max(gain, short.length - rival.length + _dearer(rival, short, rows))
-        if not guarded:
-            return gain - PRICE * _dearer(rival, short, rows) > (WILD_MARGIN if wild else MARGIN * lawlike)
         share = _independent_share(rival.fitted, short.fitted, rows)
+        if not (guarded or (is_close and share < SATURATED)):
+            return gain - PRICE * _dearer(rival, short, rows) > (WILD_MARGIN if wild else MARGIN * lawlike)
         margin = MARGIN + (1 - share) * DEPENDENT_MARGIN * is_law
         return share * gain - GUARDED_PRICE * _dearer(rival, short, rows) > margin
 
