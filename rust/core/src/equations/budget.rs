@@ -9,7 +9,7 @@ use crate::kernels::{self, dot};
 
 /// An equation with round exponents and at most this many terms, inner ones too, is hard to better.
 const SIMPLE_TERMS: usize = 4;
-/// A sum that costs more may be the first terms of a series, unless the data are very precise.
+/// A sum of several products that costs more may be the first terms of a series, unless the data are very precise.
 const CHEAP_SUM: f64 = 29.0;
 /// The cost of a long equation, and the clarity of a precise one: noise under one part in a hundred.
 const LONG: f64 = 60.0;
@@ -80,8 +80,9 @@ fn settling_clarity(Entry { expression, cost, .. }: &Entry) -> f64 {
         .terms
         .iter()
         .all(|term| term.factors.len() < 2 && term.factors.iter().all(is_plain_column));
+    let products = expression.terms.iter().filter(|term| term.columns().len() > 1).count();
     match is_simple(expression) {
-        true if expression.terms.len() == 1 || *cost < CHEAP_SUM => 1.0,
+        true if products <= 1 || *cost < CHEAP_SUM => 1.0,
         _ if is_linear => 3.0,
         true => PRECISE + 1.0,
         false => f64::INFINITY,

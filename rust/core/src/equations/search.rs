@@ -33,6 +33,8 @@ const REDUCED_EFFORT: f64 = 0.35;
 const REDUCED_WORK: f64 = 10.0;
 /// Under this clarity an equation's gradient is too rough to show which variables belong together.
 const CLEAR_GRADIENT: f64 = 1.5;
+/// A parent's prefactor is tried if the parent gains this share of what the best equation does.
+const INFORMED: f64 = 0.3;
 /// Fewer rows cannot pay for anything that the near expansions miss.
 const FEWEST_ROWS: usize = 6;
 /// Rounds that look for fast waves.
@@ -203,7 +205,11 @@ impl Search<'_> {
         let mut jobs = Vec::new();
         for trusted in LADDERS[round % 2] {
             let Some(parent) = self.archive.take_next(trusted) else { break };
-            let mut prefactors = vec![moves::prefactor(&parent.expression)];
+            // A parent that explains little says nothing about what multiplies the rest.
+            let gain = |entry: &Entry| self.constant.misfit - entry.misfit;
+            let is_informed = gain(&parent) > INFORMED * gain(self.archive.best());
+            let mut prefactors: Vec<Term> =
+                is_informed.then(|| moves::prefactor(&parent.expression)).into_iter().collect();
             if self.prefactors.is_empty() {
                 let (samples, active) =
                     (&Weighted::around(self.problem, &parent), &parent.expression.columns());
