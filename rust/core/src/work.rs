@@ -26,7 +26,7 @@ impl Stop {
 
 /// Applies `task` to every item and keeps their order, so the result does not depend on the threads.
 ///
-/// This is the core's only way into rayon. Outside a pool it runs on the calling thread, because
+/// This and [`join`] are the core's only ways into rayon. Outside a pool they run on the calling thread, because
 /// rayon's global pool hangs in a forked child.
 pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, task: impl Fn(T) -> R + Sync) -> Vec<R> {
     if rayon::current_thread_index().is_some() {
@@ -34,4 +34,9 @@ pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, task: impl Fn(T
     } else {
         items.into_iter().map(task).collect()
     }
+}
+
+/// Runs two tasks, side by side if there is a pool.
+pub fn join<A: Send, B: Send>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
+    if rayon::current_thread_index().is_some() { rayon::join(first, second) } else { (first(), second()) }
 }

@@ -70,7 +70,7 @@ impl Outlook {
     pub fn budget(self, effort: f64) -> f64 {
         // A long equation that is still far from precise is what measurements without a law lead to.
         let share = if self.cost > LONG && self.clarity < PRECISE { 0.5 } else { 1.0 };
-        share * effort * (12.0 * self.clarity * self.clarity).clamp(12.0, 200.0)
+        share * effort * (12.0 * self.clarity * self.clarity).clamp(12.0, 160.0)
     }
 }
 

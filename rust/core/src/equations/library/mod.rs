@@ -17,6 +17,7 @@ pub use pieces::monomials;
 
 use super::problem::Problem;
 use crate::expr::{Factor, Sum, Term};
+use crate::{Table, work};
 
 /// Shapes are kept for this many indexes, which bounds their memory at about 40 MB.
 const MOST_SHAPES: usize = 96;
@@ -59,37 +60,44 @@ pub fn indexes_of(problem: &Problem, column: usize, width: usize) -> Vec<Term> {
     powers.iter().map(|&power| Factor::column(column, power).into()).collect()
 }
 
+impl Shelf {
+    fn new(problem: &Problem, addends: Vec<Term>, factors: Vec<Term>, table: &Table) -> Self {
+        let (addends, factors) = work::join(
+            || Dictionary::new(problem, addends, table, Use::Addend),
+            || Dictionary::new(problem, factors, table, Use::Factor),
+        );
+        Self { addends, factors }
+    }
+}
+
 impl Library {
     pub fn new(problem: &Problem, features: &[Sum]) -> Self {
         let (addends, factors) = pieces::small(problem, features);
         let first_factors = Dictionary::new(problem, factors.clone(), &problem.quick.table, Use::Factor);
-        let table = &problem.broad.table;
-        let broad = Shelf {
-            addends: Dictionary::new(problem, addends, table, Use::Addend),
-            factors: Dictionary::new(problem, factors, table, Use::Factor),
-        };
+        let broad = Shelf::new(problem, addends, factors, &problem.broad.table);
         Self { broad, first_factors, deep: None, shapes: Mutex::default() }
     }
 
     /// Builds the large dictionaries over `columns`.
     pub fn deepen(&mut self, problem: &Problem, columns: Vec<usize>) {
-        let (mut addends, mut factors) = pieces::large(problem, &columns);
-        let is_natural = |&column: &usize| (0.05..20.0).contains(&problem.profiles[column].typical);
-        if columns.len() <= GRAMMAR_COLUMNS && columns.iter().all(is_natural) {
-            let formulas = grammar::formulas(problem, &columns, FORMULAS);
+        let table = &problem.quick.table;
+        let large = || {
+            let is_natural = |&column: &usize| (0.05..20.0).contains(&problem.profiles[column].typical);
+            let has_room = columns.len() <= GRAMMAR_COLUMNS && columns.iter().all(is_natural);
+            let formulas = || if has_room { grammar::formulas(problem, &columns, FORMULAS) } else { vec![] };
+            let ((mut addends, mut factors), formulas) =
+                work::join(|| pieces::large(problem, &columns), formulas);
             factors.extend(formulas.iter().filter(|term| pieces::is_plain_factor(term)).cloned());
             addends.extend(formulas.into_iter().filter(|term| !grammar::is_bracket(term)));
-        }
-        let table = &problem.quick.table;
-        let shelf = Shelf {
-            addends: Dictionary::new(problem, addends, table, Use::Addend),
-            factors: Dictionary::new(problem, factors, table, Use::Factor),
+            Shelf::new(problem, addends, factors, table)
         };
-        let polynomials =
-            Dictionary::new(problem, pieces::polynomials(problem, &columns), table, Use::Addend);
-        let indexes: Vec<Term> =
-            columns.iter().flat_map(|&column| indexes_of(problem, column, columns.len())).collect();
-        let curves = shapes::shelf(problem, &indexes, monomials(problem, &columns, 8 * columns.len()));
+        let small = || {
+            let indexes: Vec<Term> =
+                columns.iter().flat_map(|&column| indexes_of(problem, column, columns.len())).collect();
+            let curves = shapes::shelf(problem, &indexes, monomials(problem, &columns, 8 * columns.len()));
+            (Dictionary::new(problem, pieces::polynomials(problem, &columns), table, Use::Addend), curves)
+        };
+        let (shelf, (polynomials, curves)) = work::join(large, small);
         self.deep = Some(Deep { columns, shelf, polynomials, curves });
     }
 

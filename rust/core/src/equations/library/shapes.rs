@@ -2,8 +2,8 @@
 //!
 //! A grid sees a strong nonlinearity that a first-order score would misjudge or miss.
 
+use super::Shelf;
 use super::pieces::call;
-use super::{Dictionary, Shelf, Use};
 use crate::equations::problem::Problem;
 use crate::eval::Evaluator;
 use crate::expr::{Constant, Factor, Function, Sum, Term};
@@ -63,11 +63,8 @@ pub fn shelf(problem: &Problem, indexes: &[Term], plain: Vec<Term>) -> Shelf {
     for index in indexes {
         add_shapes(problem, index, &mut addends, &mut factors);
     }
-    let table = &problem.quick.table;
-    Shelf {
-        addends: Dictionary::new(problem, addends, table, Use::Addend).coarse(),
-        factors: Dictionary::new(problem, factors, table, Use::Factor).coarse(),
-    }
+    let Shelf { addends, factors } = Shelf::new(problem, addends, factors, &problem.quick.table);
+    Shelf { addends: addends.coarse(), factors: factors.coarse() }
 }
 
 fn add_shapes(problem: &Problem, term: &Term, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {

@@ -3,6 +3,7 @@
 mod catalogue;
 mod gaps;
 mod insert;
+mod offers;
 mod periodogram;
 mod pursuit;
 mod rewrite;
