@@ -2,8 +2,8 @@
 
 python benches/doe_rankings.py rankings --trials 1000
 python benches/doe_rankings.py samplers --trials 1000
-python benches/doe_rankings.py designs --trials 1000
-python benches/doe_rankings.py designs --trials 40 --method pyoptex   # in an environment with pyoptex
+python benches/doe_rankings.py designs --trials 500
+python benches/doe_rankings.py designs --trials 20 --method pyoptex   # in an environment with pyoptex
 python benches/doe_rankings.py probabilities --trials 1000
 """
 

@@ -84,10 +84,9 @@ def _kept(fits: np.ndarray, skipn: Any, wanted: int) -> int:
     """How many of the models, the best first, count as good."""
     if isinstance(skipn, str) and skipn == "auto":
         # Most of a space that was listed whole is poor, and its elbow would only cut off the very worst.
-        if len(fits) < wanted:
-            fits = -np.log1p(-fits[: math.ceil(GOOD_SHARE * len(fits))])
-        line = np.linspace(fits[0], fits[-1], len(fits))
-        return int(np.argmax(fits - line) or len(fits) - 1) + 1
+        count = math.ceil(GOOD_SHARE * len(fits)) if len(fits) < wanted else len(fits)
+        misfits = np.log1p(-fits[:count])
+        return int(np.argmax(np.linspace(misfits[0], misfits[-1], count) - misfits) or count - 1) + 1
     if isinstance(skipn, Integral):
         # A space with fewer models than were wanted loses the same share of them.
         share = check_count("skipn", skipn, 0, wanted - 1) / wanted

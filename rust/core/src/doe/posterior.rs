@@ -115,8 +115,8 @@ pub fn search(
                 break;
             }
         }
-        let weighed = beam.iter().zip(&weights).filter(|(_, log_weight)| log_weight.is_finite());
-        found.extend(weighed.map(|(model, &log_weight)| Weighed { effects: model.clone(), log_weight }));
+        let finite = beam.iter().zip(&weights).filter(|(_, log_weight)| log_weight.is_finite());
+        found.extend(finite.map(|(model, &log_weight)| Weighed { effects: model.clone(), log_weight }));
         if highest(&weights) < best - HOPELESS && seeds.iter().all(|seed| seed.len() <= size) {
             break;
         }
