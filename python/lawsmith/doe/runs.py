@@ -12,7 +12,7 @@ import pandas as pd
 from lawsmith.doe.factors import Factor, owners, refuse_gaps
 from lawsmith.table.columns import levels_of, numbers_of
 from lawsmith.table.frames import Frame
-from lawsmith.table.intake import take_target as take_target
+from lawsmith.table.intake import take_target
 
 # REML takes time with the cube of the groups: about ten seconds at this limit.
 MAX_GROUPS = 2_000
