@@ -44,6 +44,7 @@ LAWS = {
     "column as an exponent": ("3*c*a^b", [POSITIVE] * 3),
     "arcsine": ("3*asin(a*b)", [(0.1, 0.99)] * 2),
     "one index of many columns": ("3*e*tanh(a*b/(c*d))", [POSITIVE] * 5),
+    "wave across two columns": ("3*sin(1.7*a + 2.3*b + 0.4)", [SIGNED] * 2),
     "fast wave": ("3*sin(7.3*a)", [(-30, 30), (-30, 30)]),
 }
 

@@ -94,7 +94,11 @@ impl Library {
         let small = || {
             let indexes: Vec<Term> =
                 columns.iter().flat_map(|&column| indexes_of(problem, column, columns.len())).collect();
-            let curves = shapes::shelf(problem, &indexes, monomials(problem, &columns, 8 * columns.len()));
+            let mut plain = monomials(problem, &columns, 8 * columns.len());
+            if let Ok(pair) = columns[..].try_into() {
+                plain.extend(shapes::plane_waves(problem, pair));
+            }
+            let curves = shapes::shelf(problem, &indexes, plain);
             (Dictionary::new(problem, pieces::polynomials(problem, &columns), table, Use::Addend), curves)
         };
         let (shelf, (polynomials, curves)) = work::join(large, small);

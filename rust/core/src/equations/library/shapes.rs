@@ -19,6 +19,11 @@ const BENDS: [f64; 5] = [0.03, 0.2, 0.5, 0.8, 0.97];
 const LARGEST_ANGLE: f64 = 40.0;
 const ANGLE_STEP: f64 = 0.8;
 
+/// The same for waves across two columns: the step at the edge, and how many along a column and of the twist.
+const PLANE_STEP: f64 = 1.5;
+const PLANE_STEPS: i32 = 4;
+const TWIST_STEPS: i32 = 7;
+
 /// An index and the spread of its values.
 struct Index<'a> {
     term: &'a Term,
@@ -195,4 +200,36 @@ fn waves(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
         }
         addends.extend(waves);
     }
+}
+
+/// Waves across two columns, straight or twisted, on a grid about the middle of the data.
+pub fn plane_waves(problem: &Problem, columns: [usize; 2]) -> Vec<Term> {
+    let [x, y] = columns.map(|column| {
+        let mut values = problem.quick.table.column(column).to_vec();
+        let (low, high) = (quantile(&mut values, 0.0), quantile(&mut values, 1.0));
+        let slope = 2.0 / (high - low);
+        // From -1 to 1 over the data.
+        [
+            Term::new(Constant::free(slope), [Factor::column(column, 1.0)]),
+            Term::constant(Constant::free(-slope * low.midpoint(high))),
+        ]
+    });
+    let twist: Vec<Term> = x.iter().flat_map(|a| y.iter().map(|b| a.times(b))).collect();
+    let steps = |parts: &[Term], count: i32| {
+        Sum::new(parts).scaled(Constant::fixed(PLANE_STEP * f64::from(count))).terms
+    };
+    let mut waves = Vec::new();
+    for twisted in 0..=TWIST_STEPS {
+        for (i, j) in
+            (-PLANE_STEPS..=PLANE_STEPS).flat_map(|i| (-PLANE_STEPS..=PLANE_STEPS).map(move |j| (i, j)))
+        {
+            // A straight wave is the same as its opposite, and one along a column is a shape already.
+            if twisted > 0 || (i > 0 && j != 0) {
+                let angle =
+                    problem.tidy(Sum::new([steps(&twist, twisted), steps(&x, i), steps(&y, j)].concat()));
+                waves.extend([Function::Sin, Function::Cos].map(|wave| call(wave, angle.clone())));
+            }
+        }
+    }
+    waves
 }
