@@ -20,7 +20,7 @@ from lawsmith.selection.refit import Refit, as_fitted, description_length
 from lawsmith.selection.rows import Loss, Rows
 from lawsmith.selection.screen import Screen, Screened
 from lawsmith.selection.split import Split
-from lawsmith.selection.terms import bare, varying
+from lawsmith.selection.terms import varying
 
 # The cost of parts is meant for telling laws apart. This share of it is the price that predicts best.
 PRICE = 0.25
@@ -29,8 +29,9 @@ GUARDED_PRICE = 0.35
 MARGIN = 3.0
 # Dependent rows add up to this many, since their design effect is only an estimate.
 DEPENDENT_MARGIN = 6.0
-# A short equation that leaves less than this share of the variance may be a law.
+# An equation that leaves less than this share of the variance, with so few constants, may be a law.
 LAWLIKE = 0.1
+FEW_CONSTANTS = 5
 # A rival that leaves less than this share of the rows as evidence has a constant for about every cluster.
 SATURATED = 0.03
 # Against a short equation that is not tame, a grown one may even lose this much.
@@ -66,11 +67,11 @@ def challenge(
 
     # Many terms can learn the errors that neighbouring rows share. So against a law, or no relation at all,
     # dependent rows count for less.
-    is_short = lawlike or not any(bare(term).free_constants() for term in terms)
+    is_short = lawlike or len(short.proposed.free_constants()) <= FEW_CONSTANTS
     is_close = short.fitted.noise is not None and unexplained(short.fitted, rows) < LAWLIKE
     is_law = is_short and is_close
     guarded = is_law or not terms
-    wild = not is_short and not is_tame(short.fitted, rows)
+    wild = not (guarded or lawlike or is_tame(short.fitted, rows))
 
     def wins(rival: Candidate) -> bool:
         gain = _predicted(rival, short, rows)
@@ -133,7 +134,7 @@ def _predicted(rival: Candidate, short: Candidate, rows: Rows) -> float:
 
 
 def _independent_share(rival: Refit, short: Refit, rows: Rows) -> float:
-    """The share of the rows that count as independent evidence for `rival`, once its constants have theirs."""
+    """The share of the rows that are independent evidence for `rival`, once its constants have theirs."""
     before, after = (expit(one.values) if one.noise is None else one.values for one in (short, rival))
     share = 1 / float(design_effects(rows.y - before, (after - before)[:, None], rows)[0])
     return max(share - (1 - share) * len(rival.expression.free_constants()) / len(rows.y), 0.0)

@@ -158,7 +158,9 @@ impl Product {
     pub fn evaluate(&self, variables: &[Variable], rows: usize) -> Evaluated {
         let pieces: Vec<_> = self.pieces.iter().map(|piece| piece.evaluate(variables)).collect();
         let mut values = vec![1.0; rows];
-        pieces.iter().for_each(|(_, piece)| kernels::multiply(&mut values, piece));
+        for (_, piece) in &pieces {
+            kernels::multiply(&mut values, piece);
+        }
         Evaluated { values, pieces }
     }
 

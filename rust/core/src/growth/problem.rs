@@ -110,9 +110,11 @@ fn relevance(mut column: Vec<f64>, target: &[f64]) -> f64 {
     let mut best = 0.0_f64;
     for _ in 0..2 {
         let (mean, deviation) = moments(&column);
-        column.iter_mut().for_each(|x| *x = kernels::finite_or_zero((*x - mean) / deviation));
+        for x in &mut column {
+            *x = kernels::finite_or_zero((*x - mean) / deviation);
+        }
         best = best.max(dot(&column, target).abs());
-        column.iter_mut().for_each(|z| *z = z.abs());
+        column = column.into_iter().map(f64::abs).collect();
     }
     best
 }

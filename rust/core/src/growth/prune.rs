@@ -98,7 +98,7 @@ impl Problem {
             for (position, &(_, slope)) in piece.fitted_slopes().iter().enumerate() {
                 if piece.slopes.len() > 1 {
                     found.push(edited(alone(at, -slope), &|term| {
-                        _ = term.pieces[place].slopes.remove(position)
+                        term.pieces[place].slopes.remove(position);
                     }));
                 } else if term.pieces.len() > 1 {
                     found.push(averaged(alone(at, -slope).0));

@@ -37,7 +37,7 @@ impl Problem {
             pieces => {
                 let parts: Vec<(f64, Factor)> = pieces.iter().map(|piece| self.piece(piece)).collect();
                 let scale = Constant::fixed(parts.iter().map(|part| part.0).product());
-                (Term::new(scale, Vec::from_iter(parts.into_iter().map(|part| part.1))), 0.0)
+                (Term::new(scale, parts.into_iter().map(|part| part.1).collect::<Vec<_>>()), 0.0)
             }
         };
         (term.scaled(Constant::free(coefficient)), coefficient * constant)
