@@ -150,6 +150,7 @@ RATES: dict[str, dict[str, Trial]] = {
         "shuffled clusters of 10, named by `groups`": prints_a_term_with_groups,
         "autocorrelated at 0.9": partial(prints_a_term, process=autocorrelated),
         "random walks": partial(prints_a_term, process=random_walk),
+        "random walks, 60 rows": partial(prints_a_term, process=random_walk, rows=60),
         "random walks, 30 rows": partial(prints_a_term, process=random_walk, rows=30),
         "consecutive clusters of 5, 40 rows": partial(prints_a_term, process=clustered(5, 0.3), rows=40),
         "8 rows": partial(prints_a_term, process=independent, rows=8),

@@ -14,6 +14,8 @@ from lawsmith.selection.rows import Loss, Rows
 ROUNDING = 1e-13
 # A row that decides a coefficient alone has no residual to inflate.
 MAX_LEVERAGE = 0.99
+# A t-test among fewer blocks of a series has no power, so their whitened rows count one by one.
+FEW_BLOCKS = 6
 
 #: Degrees of freedom: one number for all tests, or one for each.
 Freedom = int | np.ndarray
@@ -49,6 +51,8 @@ def _robust_t(design: Rows, tested: np.ndarray, rivals: np.ndarray) -> tuple[np.
         table, kept = whiten(table, runs, rho)
         design = design.take(kept)
     count = len(table) - design.serial * (1 if design.clusters is None else design.n_clusters)
+    if design.serial and design.n_clusters < FEW_BLOCKS:
+        design = design._replace(clusters=None)
     freedom = count - width - int(rivals.any())
     if freedom < 1:
         return np.zeros(len(tested)), 0
