@@ -88,7 +88,8 @@ def _sections(model: Any, X: Any, y: Any, summary: Any, cells: Mapping[str, str]
         yield _table(*front_cells(model, gain=1))
     yield "<h2>Use it</h2>"
     for language, name in _LANGUAGES.items():
-        yield f"<details><summary>{name}</summary><pre>{escape(model.export(language, cells))}</pre></details>"
+        code = escape(model.export(language, cells))
+        yield f"<details><summary>{name}</summary><pre>{code}</pre></details>"
 
 
 def _account(summary: Any) -> Iterator[str]:
