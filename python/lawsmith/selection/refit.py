@@ -18,6 +18,8 @@ from lawsmith.selection.terms import constant
 EXACT = 1e-11
 # Shrunken constants are fitted on no more rows than this, so no more count towards their precision.
 INFORMATION_ROWS = 60_000
+# On this many rows or fewer a constant pays for all its digits. On more, its usual price soon covers them.
+FEW_ROWS = 8
 
 
 class Refit(NamedTuple):
@@ -98,4 +100,13 @@ def description_length(fitted: Refit, rows: Rows) -> float:
     if rows.serial or rows.clusters is not None:
         parts -= foretold((rows.y - fitted.values) * np.sqrt(weights), rows)
     kept = np.count_nonzero(inside)
+    parts += _digits(fitted, rows.y)
     return parts + gross + float(kept * math.log(fitted.fit.loss / kept) - np.log(weights[inside]).sum()) / 2
+
+
+def _digits(fitted: Refit, y: np.ndarray) -> float:
+    """The nats that the constants' precision takes, where rows are so few that each could absorb one."""
+    assert fitted.noise is not None
+    spread = float(np.einsum("i,i->", fitted.noise.weights, (y - np.median(y)) ** 2))
+    precision = math.log(max(spread / fitted.fit.loss, 1.0)) / 2
+    return len(fitted.expression.free_constants()) * precision * min(1.0, FEW_ROWS / len(y)) ** 2
