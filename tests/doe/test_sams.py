@@ -1,6 +1,3 @@
-import _thread
-import signal
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -85,17 +82,12 @@ def test_a_seed_fixes_everything_whatever_the_threads(screening):
     assert run(1, seed=2) != run(1)
 
 
-def test_ctrl_c_stops_a_long_fit_and_the_next_is_right(screening, request):
-    # A shell may have started the tests with Ctrl-C ignored.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
+def test_ctrl_c_stops_a_long_fit_and_the_next_is_right(screening, ctrl_c):
     rng = np.random.default_rng(0)
     model = SamsRegressor(nb_models=1_000_000, model_size=100)
-    timer = threading.Timer(0.3, _thread.interrupt_main)
-    timer.start()
+    ctrl_c()
     with pytest.raises(KeyboardInterrupt):
         model.fit(rng.choice([-1, 1], (120, 30)), rng.normal(size=120))
-    timer.join()
     assert model.set_params(nb_models=500, model_size=None).fit(*screening).active_effects_ == (
         "A",
         "C",
