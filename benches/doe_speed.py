@@ -95,9 +95,7 @@ def measure(method: str) -> dict[str, float]:
 
 def timings(peer: str) -> list[tuple[str, float, float]]:
     """A row for each case: its name, pyoptex's seconds and lawsmith's. `peer` is a Python with pyoptex."""
-    output = subprocess.run(
-        [peer, __file__, "--measure", "pyoptex"], check=True, stdout=subprocess.PIPE
-    ).stdout
+    output = subprocess.run([peer, __file__, "--measure", "pyoptex"], check=True, capture_output=True).stdout
     theirs, ours = json.loads(output.splitlines()[-1]), measure("lawsmith")
     return [(name, theirs[name], ours[name]) for name in ours]
 

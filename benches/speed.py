@@ -11,7 +11,6 @@ from __future__ import annotations
 import argparse
 import logging
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -219,9 +218,14 @@ def fit_alone(name: str, threads: int) -> None:
     """In a fresh process, so that the growth of its peak memory is the fit's own."""
     lawsmith.BeamFeatRegressor().fit(*table(SMALL))
     X, y = table(name)
-    resident = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+    Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from here
+    before = peak_bytes()
     seconds = fastest(partial(lawsmith.BeamFeatRegressor(n_jobs=threads).fit, X, y))
-    print(seconds, max(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - resident, 0), X.nbytes)
+    print(seconds, peak_bytes() - before, X.nbytes)
+
+
+def peak_bytes() -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 
 
 def scaling() -> None:

@@ -23,7 +23,7 @@ const NEIGHBOUR_COLUMNS: usize = 4;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Outlook {
     /// The logarithm of signal over noise, with a pattern in the residuals counted as signal.
-    pub clarity: f64,
+    clarity: f64,
     has_pattern: bool,
     /// The clarity from which an equation this plain is taken for the law.
     settling_clarity: f64,
@@ -69,7 +69,7 @@ impl Outlook {
     /// The most work in all.
     pub fn budget(self, effort: f64) -> f64 {
         // A long equation that is still far from precise is what measurements without a law lead to.
-        let share = if self.cost > LONG && self.clarity < PRECISE { 0.5 } else { 1.0 };
+        let share = if self.cost > LONG && self.clarity < PRECISE { 0.3 } else { 1.0 };
         share * effort * (12.0 * self.clarity * self.clarity).clamp(12.0, 160.0)
     }
 }

@@ -31,7 +31,7 @@ const NEAR_ROUNDS: usize = 4;
 const MOST_SHORTCUTS: usize = 3;
 const REDUCED_EFFORT: f64 = 0.35;
 const REDUCED_WORK: f64 = 10.0;
-/// Under this clarity an equation's gradient is too rough to show which variables belong together.
+/// Under this gain, in nats a row, a gradient is too rough to show which variables belong together.
 const CLEAR_GRADIENT: f64 = 1.5;
 /// A parent's prefactor is tried if the parent gains this share of what the best equation does.
 const INFORMED: f64 = 0.3;
@@ -189,7 +189,8 @@ impl Search<'_> {
             let is_new = self.shortcuts.len() < MOST_SHORTCUTS && self.shortcuts.insert(column as u64);
             return is_new.then(|| Job::Browse(best.clone(), column)).into_iter().collect();
         }
-        if self.outlook.clarity < CLEAR_GRADIENT || best.exact || self.shortcuts.len() >= MOST_SHORTCUTS {
+        let gain = (self.constant.misfit - best.misfit) / self.problem.all.rows() as f64;
+        if gain < CLEAR_GRADIENT || best.exact || self.shortcuts.len() >= MOST_SHORTCUTS {
             return vec![];
         }
         let quick = &Weighted::around(self.problem, best).quick;
