@@ -39,7 +39,8 @@ def test_ctrl_c_stops_a_long_fit_and_the_next_is_right(ctrl_c):
     assert model.set_params(effort=1).fit(X, LAWS["x0*x1"]).equation() == "y = x0*x1"
 
 
-def test_joblib_workers_share_the_cores():
+def test_joblib_workers_share_the_cores(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # a local Dask cluster leaves it set
     threads = Parallel(n_jobs=-1)(delayed(thread_count)(None) for _ in range(2))
     assert threads == [1, 1]
     assert thread_count(None) == cpu_count()
