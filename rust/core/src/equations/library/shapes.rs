@@ -77,7 +77,9 @@ fn add_shapes(problem: &Problem, term: &Term, addends: &mut Vec<Term>, factors: 
     let mut values = Evaluator::default().evaluate(&term.clone().into(), table).to_vec();
     let (low, high) = (quantile(&mut values, 0.0), quantile(&mut values, 1.0));
     let bends = BENDS.map(|share| quantile(&mut values, share));
-    values.iter_mut().for_each(|value| *value = value.abs());
+    for value in &mut values {
+        *value = value.abs();
+    }
     let mut magnitudes = BENDS.map(|share| quantile(&mut values, share)).to_vec();
     magnitudes.extend([0.3 * magnitudes[0], 3.0 * magnitudes[4]]);
     let index = Index { term, low, high, bends, magnitudes };

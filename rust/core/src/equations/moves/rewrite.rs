@@ -7,7 +7,6 @@ use crate::fit::Fitter;
 use crate::kernels;
 
 /// Exponents that one expansion tries to make plain.
-
 const MOST_HOPS: usize = 8;
 /// Terms are bent in an equation of at most this many.
 const MOST_BENT: usize = 3;
@@ -95,7 +94,9 @@ pub fn rewrites(bench: &Bench, parent: &Sum) -> Vec<Candidate> {
             offer(changed, true);
         }
     }
-    hops(bench, parent).into_iter().for_each(|expression| offer(expression, false));
+    for expression in hops(bench, parent) {
+        offer(expression, false);
+    }
     if parent.terms.len() > 1 {
         // Loosening frees the bracket's exponent, if the whole keeps one sign.
         let whole =
