@@ -16,7 +16,7 @@ from lawsmith.progress import Progress
 from lawsmith.search.equations import search_equations
 from lawsmith.search.features import FeatureSettings, search_features
 from lawsmith.search.growth import Grown, grow
-from lawsmith.search.limits import Limits, check_count, make_limits
+from lawsmith.search.limits import Limits, check_count, limits_of
 from lawsmith.search.result import SearchResult
 from lawsmith.selection.rows import Loss, Rows, sample
 from lawsmith.selection.terms import constant, with_intercept
@@ -63,14 +63,7 @@ class Searches(NamedTuple):
         """Read the units, the limits and the guesses."""
         p, names = parameters, table.encoding.names
         units = read_units(p.units, p.target_unit, table.encoding.sources, names)
-        limits = make_limits(
-            unary_ops=p.unary_ops,
-            binary_ops=p.binary_ops,
-            fitted_ops=p.fitted_ops,
-            max_depth=p.max_depth,
-            max_inputs=p.max_inputs,
-            units=units,
-        )
+        limits = limits_of(p, units)
         written = [p.guesses] if isinstance(p.guesses, str) else () if p.guesses is None else p.guesses
         if not isinstance(written, Iterable):
             raise ValueError(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from lawsmith._runtime import RandomState, seed_from, thread_count
 from lawsmith.search.features import DEFAULT_DEPTH, DEFAULT_ROWS, FeatureSettings, search_features
-from lawsmith.search.limits import make_limits
+from lawsmith.search.limits import limits_of
 from lawsmith.search.polish import snapped
 from lawsmith.search.result import SearchResult
 from lawsmith.table.gaps import complete_rows
@@ -68,14 +68,7 @@ class BeamSearch:
             if len(y) < 2:
                 raise ValueError(f"{len(y)} rows have no missing value, and a search needs two or more.")
         declared = read_units(units, None, table.encoding.sources, names)
-        limits = make_limits(
-            unary_ops=self.unary_ops,
-            binary_ops=self.binary_ops,
-            fitted_ops=self.fitted_ops,
-            max_depth=self.max_depth,
-            max_inputs=self.max_inputs,
-            units=declared,
-        )
+        limits = limits_of(self, declared)
         result = search_features(
             X if declared is None else declared.convert(X),
             y,

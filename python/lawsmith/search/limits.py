@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lawsmith import _core
 from lawsmith.expression.tree import Sum
@@ -54,6 +54,18 @@ def make_limits(
     )
     limits.allows(Sum(()))  # the core owns the names of the operators, and refuses any other
     return limits
+
+
+def limits_of(owner: Any, units: Units | None) -> Limits:
+    """The limits that an estimator or a search has as parameters."""
+    return make_limits(
+        unary_ops=owner.unary_ops,
+        binary_ops=owner.binary_ops,
+        fitted_ops=owner.fitted_ops,
+        max_depth=owner.max_depth,
+        max_inputs=owner.max_inputs,
+        units=units,
+    )
 
 
 def check_count(name: str, value: object, least: int = 1, most: int = 2**31) -> int:

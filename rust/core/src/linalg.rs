@@ -63,10 +63,6 @@ impl Cholesky {
         Self { size, lower: gram }
     }
 
-    pub fn is_dependent(&self, column: usize) -> bool {
-        self.lower[column * (self.size + 1)] == 0.0
-    }
-
     /// Replaces `vector` by the solution of `gram * x = vector`, which is zero for the columns left out.
     pub fn solve(&self, vector: &mut [f64]) {
         for i in 0..self.size {

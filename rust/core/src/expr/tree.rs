@@ -114,6 +114,11 @@ impl Term {
         Self::new(Constant::ONE, factors)
     }
 
+    /// A function of `argument`, raised to `exponent`.
+    pub fn call(function: Function, argument: impl Into<Sum>, exponent: f64) -> Self {
+        Factor::call(function, argument, exponent).into()
+    }
+
     pub fn is_constant(&self) -> bool {
         self.factors.is_empty()
     }
@@ -165,6 +170,13 @@ impl Sum {
 
     pub fn column(column: usize) -> Self {
         Factor::column(column, 1.0).into()
+    }
+
+    /// `1 + rest`, not yet tidy.
+    pub fn one_plus(rest: impl Into<Self>) -> Self {
+        let mut sum = rest.into();
+        sum.terms.insert(0, Term::constant(Constant::ONE));
+        sum
     }
 
     /// The columns that the expression reads, ascending.
@@ -226,12 +238,6 @@ impl Sum {
         let in_term =
             |t: &Term| usize::from(t.coefficient.free) + t.factors.iter().map(in_factor).sum::<usize>();
         self.terms.iter().map(in_term).sum()
-    }
-
-    /// The same expression with no constant left free.
-    pub fn frozen(mut self) -> Self {
-        self.each_constant_mut(&mut |constant| constant.free = false);
-        self
     }
 
     pub fn scaled(self, by: Constant) -> Self {

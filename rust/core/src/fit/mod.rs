@@ -14,4 +14,4 @@ pub use loss::Loss;
 pub use noise::{Noise, quantile};
 pub use sample::{Fitter, Sample};
 pub use tameness::{MOST_WILDNESS, Probes};
-pub use whole::{Fit, Observed, fit, normal_equations};
+pub use whole::{Fit, Observed, fit};

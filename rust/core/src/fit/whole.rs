@@ -116,11 +116,3 @@ pub fn fit(expression: &Sum, observed: Observed, stop: &Stop) -> Result<Fit> {
     }
     Ok(Fit { expression, loss, information })
 }
-
-/// The loss and the normal equations at the present constants. Those of separate tables add up.
-pub fn normal_equations(expression: &Sum, observed: Observed, stop: &Stop) -> Result<(f64, Normal)> {
-    let (mut objective, mut program) = OnBlocks::new(expression, observed, stop)?;
-    let loss = objective.loss(&mut program);
-    stop.check()?;
-    Ok((loss, objective.latest))
-}

@@ -67,7 +67,7 @@ fn products(columns: &[usize], most: usize, powers: impl Fn(usize) -> &'static [
 }
 
 pub fn call(function: Function, argument: impl Into<Sum>) -> Term {
-    Factor::call(function, argument, 1.0).into()
+    Term::call(function, argument, 1.0)
 }
 
 /// Whether the term is one call without a power, and so tells a product something that its parts do not.

@@ -54,14 +54,6 @@ impl Index<'_> {
     }
 }
 
-fn one_plus(term: Term) -> Sum {
-    Sum::new([Term::constant(Constant::ONE), term])
-}
-
-fn power(function: Function, argument: impl Into<Sum>, exponent: f64) -> Term {
-    Factor::call(function, argument, exponent).into()
-}
-
 /// The shapes of each of `indexes`, beside the `plain` addends.
 pub fn shelf(problem: &Problem, indexes: &[Term], plain: Vec<Term>) -> Shelf {
     let (mut addends, mut factors) = (plain, Vec::new());
@@ -99,7 +91,7 @@ fn brackets(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
     if index.low >= 0.0 {
         scales.extend(index.magnitudes.iter().map(|bend| bend.recip()));
     }
-    let mut sums: Vec<Sum> = scales.into_iter().map(|scale| one_plus(index.times(scale))).collect();
+    let mut sums: Vec<Sum> = scales.into_iter().map(|scale| Sum::one_plus(index.times(scale))).collect();
     if index.low > 0.0 {
         let above = |share: f64| {
             Sum::new([Term::constant(Constant::fixed(-1.0)), index.times(1.0 / (share * index.low))])
@@ -108,7 +100,7 @@ fn brackets(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
     }
     for sum in sums {
         factors.extend([call(Function::Group, sum.clone()), call(Function::Log, sum.clone())]);
-        addends.extend([-1.0, 0.5].map(|exponent| power(Function::Group, sum.clone(), exponent)));
+        addends.extend([-1.0, 0.5].map(|exponent| Term::call(Function::Group, sum.clone(), exponent)));
         addends.push(call(Function::Log, sum));
     }
     for bend in index.bends.into_iter().filter(|&bend| bend > 0.0 && index.low > 0.0) {
@@ -131,20 +123,22 @@ fn exponentials(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>)
         for bend in
             [index.bends[1], index.bends[2], index.bends[3]].into_iter().filter(|_| rate * span < -2.0)
         {
-            let step = one_plus(call(Function::Exp, index.about(bend, rate)));
+            let step = Sum::one_plus(call(Function::Exp, index.about(bend, rate)));
             factors.push(call(Function::Group, step.clone()));
-            addends.push(power(Function::Group, step, -1.0));
+            addends.push(Term::call(Function::Group, step, -1.0));
             let crossing =
-                one_plus(call(Function::Exp, index.about(bend, rate)).scaled(Constant::fixed(-1.0)));
-            addends.push(power(Function::Group, crossing, 2.0));
+                Sum::one_plus(call(Function::Exp, index.about(bend, rate)).scaled(Constant::fixed(-1.0)));
+            addends.push(Term::call(Function::Group, crossing, 2.0));
         }
     }
     for rate in
         index.magnitudes.iter().flat_map(|bend| [0.4, -0.4, 1.0, -1.0, 2.5, -2.5].map(|rate| rate / bend))
     {
         for sign in [Constant::fixed(-1.0), Constant::ONE] {
-            factors
-                .push(call(Function::Group, one_plus(call(Function::Exp, index.times(rate)).scaled(sign))));
+            factors.push(call(
+                Function::Group,
+                Sum::one_plus(call(Function::Exp, index.times(rate)).scaled(sign)),
+            ));
         }
         if rate < 0.0 && index.low >= 0.0 && -rate * span > RATES[5] {
             addends.push(call(Function::Exp, index.times(rate)));
@@ -164,11 +158,11 @@ fn bells(index: &Index, addends: &mut Vec<Term>, factors: &mut Vec<Term>) {
         addends.extend([Function::Abs, Function::Sign].map(|function| call(function, offset.clone())));
         for width in [0.05 * span, 0.12 * span, 0.3 * span] {
             let square =
-                |scale: f64| power(Function::Group, offset.clone(), 2.0).scaled(Constant::free(scale));
+                |scale: f64| Term::call(Function::Group, offset.clone(), 2.0).scaled(Constant::free(scale));
             addends.push(call(Function::Exp, square(-1.0 / (width * width))));
             addends.push(call(Function::Tanh, index.about(centre, width.recip())));
-            factors.push(call(Function::Group, one_plus(square(1.0 / (width * width)))));
-            addends.push(power(Function::Group, one_plus(square(1.0 / (width * width))), -1.0));
+            factors.push(call(Function::Group, Sum::one_plus(square(1.0 / (width * width)))));
+            addends.push(Term::call(Function::Group, Sum::one_plus(square(1.0 / (width * width))), -1.0));
         }
     }
 }

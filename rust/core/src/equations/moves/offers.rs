@@ -92,7 +92,7 @@ impl<'a> Offers<'a> {
 impl Offer<'_> {
     fn insertions(&self, bench: &Bench) -> Vec<Sum> {
         let scaled = |by: f64| self.term.clone().scaled(Constant::free(by));
-        let one_plus = |by: f64| Sum::new([Term::constant(Constant::ONE), scaled(by)]);
+        let one_plus = |by: f64| Sum::one_plus(scaled(by));
         let edit = |change: &dyn Fn(&mut Sum)| {
             let mut expression = self.survey.expression.clone();
             change(expression.sum_mut(self.site.sum));

@@ -21,38 +21,39 @@ struct Link {
     outer: fn(Sum) -> Term,
 }
 
-fn of(function: Function, argument: impl Into<Sum>, exponent: f64) -> Term {
-    Factor::call(function, argument, exponent).into()
-}
-
-fn one_plus(sum: Sum, sign: f64) -> Sum {
-    Sum::new([&[Term::constant(Constant::ONE)], &sum.scaled(Constant::fixed(sign)).terms[..]].concat())
-}
-
 /// `value` where the inverse is defined, and NaN elsewhere.
 fn only(is_defined: bool, value: f64) -> f64 {
     if is_defined { value } else { f64::NAN }
 }
 
-const PLAIN: Link = Link { inverse: |z| z, outer: |s| of(Function::Group, s, 1.0) };
-const ROOT: Link = Link { inverse: |z| only(z > 0.0, z * z), outer: |s| of(Function::Group, s, 0.5) };
-const RECIPROCAL: Link = Link { inverse: f64::recip, outer: |s| of(Function::Group, s, -1.0) };
+const PLAIN: Link = Link { inverse: |z| z, outer: |s| Term::call(Function::Group, s, 1.0) };
+const ROOT: Link = Link { inverse: |z| only(z > 0.0, z * z), outer: |s| Term::call(Function::Group, s, 0.5) };
+const RECIPROCAL: Link = Link { inverse: f64::recip, outer: |s| Term::call(Function::Group, s, -1.0) };
 const INVERSE_ROOT: Link =
-    Link { inverse: |z| only(z > 0.0, z.powi(-2)), outer: |s| of(Function::Group, s, -0.5) };
-const SQUARE: Link = Link { inverse: f64::sqrt, outer: |s| of(Function::Group, s, 2.0) };
-const LOG: Link = Link { inverse: |z| only(z.abs() < 20.0, z.exp()), outer: |s| of(Function::Log, s, 1.0) };
-const ASIN: Link = Link { inverse: |z| only(z.abs() < 1.6, z.sin()), outer: |s| of(Function::Asin, s, 1.0) };
+    Link { inverse: |z| only(z > 0.0, z.powi(-2)), outer: |s| Term::call(Function::Group, s, -0.5) };
+const SQUARE: Link = Link { inverse: f64::sqrt, outer: |s| Term::call(Function::Group, s, 2.0) };
+const LOG: Link =
+    Link { inverse: |z| only(z.abs() < 20.0, z.exp()), outer: |s| Term::call(Function::Log, s, 1.0) };
+const ASIN: Link =
+    Link { inverse: |z| only(z.abs() < 1.6, z.sin()), outer: |s| Term::call(Function::Asin, s, 1.0) };
 const ACOS: Link =
-    Link { inverse: |z| only(z > 0.0 && z < 3.2, z.cos()), outer: |s| of(Function::Acos, s, 1.0) };
-const ATAN: Link = Link { inverse: |z| only(z.abs() < 1.57, z.tan()), outer: |s| of(Function::Atan, s, 1.0) };
-const TANH: Link = Link { inverse: f64::atanh, outer: |s| of(Function::Tanh, s, 1.0) };
+    Link { inverse: |z| only(z > 0.0 && z < 3.2, z.cos()), outer: |s| Term::call(Function::Acos, s, 1.0) };
+const ATAN: Link =
+    Link { inverse: |z| only(z.abs() < 1.57, z.tan()), outer: |s| Term::call(Function::Atan, s, 1.0) };
+const TANH: Link = Link { inverse: f64::atanh, outer: |s| Term::call(Function::Tanh, s, 1.0) };
 const FRACTION: Link = Link {
     inverse: |z| only(z > 0.0 && z < 1.0, 1.0 / z - 1.0),
-    outer: |s| of(Function::Group, one_plus(s, 1.0), -1.0),
+    outer: |s| Term::call(Function::Group, Sum::one_plus(s), -1.0),
 };
 const APPROACH: Link = Link {
     inverse: |z| only(z > 0.0, (-z).ln_1p()),
-    outer: |s| of(Function::Group, one_plus(of(Function::Exp, s, 1.0).into(), -1.0), 1.0),
+    outer: |s| {
+        Term::call(
+            Function::Group,
+            Sum::one_plus(Term::call(Function::Exp, s, 1.0).scaled(Constant::fixed(-1.0))),
+            1.0,
+        )
+    },
 };
 
 /// How the pieces make up the inner expression.
@@ -235,11 +236,15 @@ impl Track<'_> {
         };
         match self.shape {
             Shape::Sum => side(false),
-            Shape::Ratio => of(Function::Group, side(false), 1.0)
-                .times(&of(Function::Group, one_plus(side(true), -1.0), -1.0))
+            Shape::Ratio => Term::call(Function::Group, side(false), 1.0)
+                .times(&Term::call(
+                    Function::Group,
+                    Sum::one_plus(side(true).scaled(Constant::fixed(-1.0))),
+                    -1.0,
+                ))
                 .into(),
             Shape::Product => powers(members.len()).into(),
-            Shape::Exponential => powers(forced).times(&of(Function::Exp, side(false), 1.0)).into(),
+            Shape::Exponential => powers(forced).times(&Term::call(Function::Exp, side(false), 1.0)).into(),
         }
     }
 }
