@@ -1,5 +1,3 @@
-"""Run this file to write the fixtures of a new format version."""
-
 import json
 import subprocess
 import sys
@@ -18,7 +16,6 @@ from sklearn.exceptions import NotFittedError
 
 import lawsmith
 from lawsmith import doe
-from lawsmith.output.saved import VERSION
 
 FIXTURES = Path(__file__).parent / "saved"
 ROWS = np.arange(60)
@@ -138,13 +135,3 @@ def test_what_cannot_be_saved_leaves_the_old_file(path):
     with pytest.raises(TypeError, match=r"Cannot save SimpleRegressor\.Y2X, a function"):
         doe.SimpleRegressor(Y2X=lambda Y: Y).fit(X, Y).save(path)
     assert path.read_bytes() == before
-
-
-if __name__ == "__main__":
-    folder = FIXTURES / str(VERSION)
-    folder.mkdir(parents=True, exist_ok=True)
-    for kind in KINDS:
-        fitted(kind).save(folder / f"{kind}.json")
-    (folder / "expected.json").write_text(
-        json.dumps({kind: numbers(fitted(kind))[:5] for kind in KINDS}) + "\n"
-    )
