@@ -12,7 +12,7 @@ from lawsmith.exceptions import (
     OutlierWarning,
     TimeLimitWarning,
 )
-from lawsmith.output.saved import load
+from lawsmith.saved.file import load
 from lawsmith.search.beam import BeamSearch
 from lawsmith.search.result import SearchResult
 from lawsmith.search.scorers import (

@@ -1,7 +1,8 @@
 """Fuzz the loader of saved models: `pip install atheris`, then run this file with `-max_total_time=180`.
 
-The input chooses a fixture and edits to its values. The checksum is made good, so that the edits reach the
-reader. Loading works or raises a ValueError. Predicting may raise too, but must not panic or crash.
+The input chooses a fixture, as it is or in the current format, and edits to its values. The checksum is
+made good, so that the edits reach the reader. Loading works or raises a ValueError. Predicting may raise
+too, but must not panic or crash.
 """
 
 import contextlib
@@ -13,11 +14,16 @@ from pathlib import Path
 import atheris
 import pandas as pd
 
-with atheris.instrument_imports(include=["lawsmith.output"]):
-    from lawsmith.output.saved import checksum, from_bytes
+with atheris.instrument_imports(include=["lawsmith.saved"]):
+    from lawsmith.saved.estimators import KINDS, VALUE
+    from lawsmith.saved.file import VERSION, checksum, from_bytes
 
 FIXTURES = sorted(Path(__file__).parents[1].glob("output/saved/*/*.json"))
 TEXTS = [path.read_text() for path in FIXTURES if path.stem != "expected"]
+TEXTS += [
+    json.dumps(json.loads(text) | {"version": VERSION, "model": VALUE.write(from_bytes(text), "model")})
+    for text in TEXTS
+]
 X = pd.DataFrame({"mass": [2.0], "speed": [3.0], "site": ["east"], "batch": [1]})
 ODD = [
     None,
@@ -51,6 +57,8 @@ TAGS = [
     "$series",
     "$random_state",
     "$",
+    "fitted",
+    *KINDS,
 ]
 
 

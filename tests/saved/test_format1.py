@@ -7,6 +7,8 @@ so they need only keep their numbers, and the exported Python its results.
 import copy
 import json
 import re
+import runpy
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,8 @@ import pandas as pd
 import pytest
 
 import lawsmith
+from lawsmith.saved.estimators import VALUE
+from lawsmith.saved.format1 import migrate
 
 FOLDER = Path(__file__).parents[1] / "output/saved/1"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.json") if path.stem != "expected")
@@ -130,3 +134,61 @@ def test_a_file_gives_all_that_it_gave(name, model):
     if "python" in written:
         results = [run(source["python"], record["arguments"]) for source in (written, record["texts"])]
         np.testing.assert_allclose(*results, rtol=1e-12)
+
+
+def stored(name):
+    return json.loads((FOLDER / f"{name}.json").read_text())["model"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_migration_gives_what_the_writer_would(name):
+    migrated = migrate(stored(name))
+    written = VALUE.write(VALUE.read(migrated, "model"), "model")
+    assert_holds(written, migrated, name)
+
+
+def test_the_migration_needs_nothing_of_lawsmith(monkeypatch):
+    source, expected = migrate.__code__.co_filename, [migrate(stored(name)) for name in NAMES]
+    for module in [module for module in sys.modules if module.partition(".")[0] == "lawsmith"]:
+        monkeypatch.setitem(sys.modules, module, None)
+    alone = runpy.run_path(source)["migrate"]
+    assert [alone(stored(name)) for name in NAMES] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "likelihood", "test"),
+    [
+        ("weights_groups", "normal", (0.05, "held-out", True, True, True)),
+        ("rivals", "normal", (0.1, "corrected for the search", True, True, True)),
+        ("no_holdout", "normal", (0.1, "corrected for the search", True, True, False)),
+        ("grown", "normal", (0.1, "grown", True, True, True)),
+        ("untested", "normal", (0.1, "untested", True, True, True)),
+        ("instances", "normal", (0.1, "held-out", False, False, True)),
+        ("every_feature", "normal", (0.1, "held-out", False, True, True)),
+        ("two_classes_float", "logistic", (0.1, "corrected for the search", True, True, True)),
+    ],
+)
+def test_the_parameters_say_how_a_result_was_tested(name, likelihood, test):
+    (estimator,) = migrate(stored(name)).values()
+    (result,) = estimator["fit"]["results"]
+    fields = ("level", "route", "conditional", "columns_tested", "holdout_requested")
+    assert (result["likelihood"], tuple(result["test"][field] for field in fields)) == (likelihood, test)
+
+
+@pytest.mark.parametrize("path", ["subprocess.Popen", "lawsmith.output.saved.Path", "lawsmith.__main__.X"])
+def test_other_classes_are_refused(path):
+    with pytest.raises(ValueError, match="not one of lawsmith's classes"):
+        migrate(stored("constant") | {"scorer": {"$class": path}})
+
+
+def test_a_file_cannot_replace_a_method():
+    model = VALUE.read(migrate(stored("constant") | {"predict": 1}), "model")
+    assert "predict" not in vars(model)
+
+
+def test_pandas_and_set_parameters_migrate():
+    column = {"$array": ["bool", [2], "C", [False, True]]}
+    old = [{"$frame": [[["a", column]], [3, 4]]}, {"$frozenset": ["exp"]}, {"$float": "inf"}]
+    frame, *others = VALUE.read(migrate(old), "value")
+    pd.testing.assert_frame_equal(frame, pd.DataFrame({"a": [False, True]}, [3, 4]))
+    assert others == [frozenset(["exp"]), np.inf]

@@ -10,8 +10,8 @@ import numpy as np
 
 from lawsmith.expression.latex import latex_name, to_latex
 from lawsmith.files.atomic import write_whole
-from lawsmith.output import saved
 from lawsmith.output.fitted import columns_read, shown_equations, with_unit
+from lawsmith.saved.file import save
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +22,7 @@ LANGUAGES = ("python", "c", "latex", "excel")
 class Saveable:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model as readable JSON, which `lawsmith.load` reads without running any code."""
-        saved.save(self, path)
+        save(self, path)
 
 
 class Output(Saveable):

@@ -13,16 +13,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from lawsmith._core import __version__
 from lawsmith.files.atomic import write_whole
-from lawsmith.output.state import from_plain, to_plain
+from lawsmith.saved.format1 import migrate
 
 FORMAT = "lawsmith model"
-VERSION = 1
+VERSION = 2
 LINE_LENGTH = 100
+REMEDY = "Restore it or fit the model again, or upgrade lawsmith if a newer release wrote it."
 
 
 def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
+    from lawsmith.saved.estimators import VALUE  # the schema imports every estimator
+
     check_is_fitted(model)
-    state = to_plain(model, type(model).__name__)
+    state = VALUE.write(model, type(model).__name__)
     document = {"format": FORMAT, "version": VERSION, "written_by": f"lawsmith {__version__}"}
     if hasattr(model, "equation"):
         document["equation"] = model.equation()
@@ -38,33 +41,29 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def from_bytes(content: bytes) -> Any:
+    from lawsmith.saved.estimators import VALUE
+
     try:
         document = json.loads(content)
     except (ValueError, RecursionError):
         raise ValueError("it is cut short, damaged, or not a saved model at all.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError("it is not a saved lawsmith model.")
-    if (version := document.get("version")) != VERSION:
+    if (version := document.get("version")) not in (1, VERSION):
         raise ValueError(
-            f"it has format version {version!r:.20}, and this lawsmith reads version {VERSION}. "
+            f"it has format version {version!r:.20}, and this lawsmith reads versions 1 to {VERSION}. "
             "Upgrade lawsmith to load a newer file."
         )
     try:
         if document.get("checksum") != checksum(document["model"]):
             raise ValueError("it was changed after it was saved")
-        model = json.loads(json.dumps(document["model"]), object_hook=from_plain)
-    except (
-        ArithmeticError,
-        AttributeError,
-        ImportError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise ValueError(f"it is damaged ({error}). Restore it, or fit the model again.") from None
-    if not isinstance(model, BaseEstimator):
-        raise ValueError("it holds no estimator.")
+        model = VALUE.read(migrate(document["model"]) if version == 1 else document["model"], "model")
+    except KeyError as error:
+        raise ValueError(f"it is damaged (it lacks the field {error}). {REMEDY}") from None
+    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise ValueError(f"it is damaged ({error}). {REMEDY}") from None
+    if not isinstance(model, BaseEstimator) or not model.__sklearn_is_fitted__():
+        raise ValueError("it holds no fitted estimator.")
     return model
 
 

@@ -17,7 +17,7 @@ from sklearn.exceptions import NotFittedError
 import lawsmith
 from lawsmith import doe
 
-FIXTURES = Path(__file__).parent / "saved"
+FIXTURES = Path(__file__).parents[1] / "output/saved"
 ROWS = np.arange(60)
 X = pd.DataFrame(
     {
@@ -112,7 +112,7 @@ def test_parameters_of_other_libraries_keep_their_meaning(tmp_path):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: "[1]", "not a saved lawsmith model"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "format version 2.*Upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "format version 3.*Upgrade"),
         (lambda text: text.replace('"named": true', '"named": false'), "changed after it was saved"),
     ],
 )
@@ -134,4 +134,14 @@ def test_what_cannot_be_saved_leaves_the_old_file(path):
         lawsmith.BeamFeatRegressor().save(path)
     with pytest.raises(TypeError, match=r"Cannot save SimpleRegressor\.Y2X, a function"):
         doe.SimpleRegressor(Y2X=lambda Y: Y).fit(X, Y).save(path)
+    with pytest.raises(TypeError, match="Cannot save Own, a Own"):
+        type("Own", (doe.SimpleRegressor,), {})().fit(X, Y).save(path)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_file_names_no_class(kind, tmp_path):
+    fitted(kind).save(tmp_path / "model.json")
+    text = (tmp_path / "model.json").read_text()
+    assert "lawsmith." not in text
+    assert type(fitted(kind)).__name__ not in text

@@ -1,0 +1,1 @@
+"""Saved models: the file, its schema, and the migration of older files."""
