@@ -56,7 +56,7 @@ def evaluate(expression: Sum, X: np.ndarray, threads: int = 1) -> np.ndarray:
 def jacobian(expression: Sum, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The values, and their derivatives with one column for each free constant."""
     values, slopes = _core.jacobian(expression, X)
-    return values, slopes.reshape(len(slopes) // max(len(X), 1), len(X)).T
+    return values, slopes.reshape(len(expression.free_constants()), len(X)).T
 
 
 def cost(expression: Sum, width: int = 4) -> float:
