@@ -11,6 +11,7 @@ from lawsmith.exceptions import (
     NoDiscoveriesWarning,
     OutlierWarning,
     TimeLimitWarning,
+    UnseenLevelWarning,
 )
 from lawsmith.output.saved import load
 from lawsmith.search.beam import BeamSearch
@@ -55,6 +56,7 @@ __all__ = [
     "SpearmanScorer",
     "StabilityReport",
     "TimeLimitWarning",
+    "UnseenLevelWarning",
     "load",
     "make_scorer",
     "make_selector",

@@ -23,3 +23,7 @@ class OutlierWarning(UserWarning):
 
 class TimeLimitWarning(UserWarning):
     """`max_time` ended the search, so a longer one may find a better equation."""
+
+
+class UnseenLevelWarning(UserWarning):
+    """A text or categorical column holds a level that the training table did not."""

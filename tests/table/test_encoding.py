@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from lawsmith.table.encoding import UnseenLevelWarning
+from lawsmith import UnseenLevelWarning
 from lawsmith.table.intake import take_in
 
 COLUMNS = {"x": [1.0, 2, 3, 4, 5, 6], "kind": list("abcabc"), "z": [3.0, 1, 4, 1, 5, 9]}

@@ -22,10 +22,10 @@ from lawsmith.exceptions import (
     ExtrapolationWarning,
     NoDiscoveriesWarning,
     OutlierWarning,
+    UnseenLevelWarning,
 )
 from lawsmith.expression.numeric import evaluate
 from lawsmith.search.limits import check_count
-from lawsmith.table.encoding import UnseenLevelWarning
 from lawsmith.table.frames import Frame, as_series
 
 # Terms that correlate this closely are one term with slightly different constants.

@@ -10,12 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from lawsmith.exceptions import UnseenLevelWarning
 from lawsmith.table.columns import Column, encode
 from lawsmith.table.frames import Frame
-
-
-class UnseenLevelWarning(UserWarning):
-    """A text or categorical column holds a level that the training table did not."""
 
 
 @dataclass(frozen=True, eq=False)
