@@ -18,7 +18,7 @@ _cores = cache(joblib.cpu_count)
 def thread_count(n_jobs: int | None) -> int:
     """Threads for `n_jobs`: None and -1 mean every core, -2 all but one, and so on.
 
-    joblib shares the cores among its workers through `OMP_NUM_THREADS`, so "every core" honours it.
+    joblib and Dask share the cores among their workers through `OMP_NUM_THREADS`, so "every core" honours it.
     """
     if n_jobs is None:
         n_jobs = -1

@@ -125,6 +125,52 @@ def test_a_target_that_is_not_beside_the_frame_is_refused():
         BeamFeatRegressor().fit(dd.from_pandas(TABLE, npartitions=2), NOISE)
 
 
+def merged(table):
+    left, right = (dd.from_pandas(table[part], npartitions=4) for part in (["id", "a", "b"], ["id", "y"]))
+    return left.merge(right, on="id")
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        merged,
+        lambda table: merged(table).repartition(npartitions=7),
+        lambda table: merged(table).query("a > 1.5"),
+        lambda table: dd.from_pandas(table, npartitions=4).shuffle("id"),
+        lambda table: dd.from_pandas(table.assign(id=table.id % 9), npartitions=4).set_index("id"),
+        lambda table: dd.from_pandas(table.assign(id=table.id % 9), npartitions=4).sort_values("id"),
+    ],
+)
+def test_each_row_keeps_its_target_through_a_shuffle(build):
+    frame = build(TABLE.assign(y=TABLE.a * TABLE.b / 2 + 0.05 * NOISE, id=rng.permutation(ROWS)))
+    model = BeamFeatRegressor().fit(frame[["a", "b"]], frame.y)
+    assert model.equation() == "y = a*b/2"
+    assert model.summary().design.rows == len(frame)
+
+
+def test_parquet_partitions_that_dask_fuses(tmp_path):
+    dd.from_pandas(TABLE.assign(y=TABLE.a / TABLE.b), npartitions=8).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path)
+    for X in (frame[["a", "b"]], frame.drop(columns="y"), frame[["a", "b"]].fillna(1)):
+        assert BeamFeatRegressor().fit(X, frame.y).equation() == "y = a/b"
+
+
+def test_levels_that_each_partition_knows_only_some_of():
+    table = TABLE.assign(site=np.repeat([10, 20, 30, 40], ROWS // 4))
+    frame = dd.from_pandas(table.assign(y=table.a + 5 * (table.site == 20)), npartitions=4)
+    frame = frame.astype({"site": "category"})
+    assert set(BeamFeatRegressor().fit(frame[["a", "site"]], frame.y).formulas()) == {"a", "[site=20]"}
+
+
+def test_empty_partitions_are_fitted_and_predicted():
+    frame = dd.from_pandas(TABLE.assign(y=TABLE.a / TABLE.b, row=np.arange(ROWS)), npartitions=4)
+    frame = frame[frame.row >= ROWS // 2]
+    model = BeamFeatRegressor().fit(frame[["a", "b"]], frame.y)
+    predictions = frame.map_partitions(model.predict, meta=np.empty(0)).compute()
+    np.testing.assert_allclose(predictions, frame.y.compute())
+    np.testing.assert_array_equal(model.predict(frame[["b", "a"]]), predictions)
+
+
 def test_a_cluster_fits_a_frame_that_only_its_workers_hold(client, monkeypatch):
     table = TABLE.assign(y=1.37 * TABLE.a / TABLE.b + 0.1 * NOISE)
     with dask.config.set(scheduler="synchronous"):

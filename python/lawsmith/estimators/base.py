@@ -73,8 +73,8 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
         self._check_parameters()
         whole = None
         if is_partitioned(X):
-            whole = partition(X, y, sample_weight, groups, seed_from(self.random_state))
-            X, y, sample_weight, groups = whole.sample()
+            whole, sample = partition(X, y, sample_weight, groups, seed_from(self.random_state))
+            X, y, sample_weight, groups = sample
         table = replace(take_in(X, y, sample_weight, classify=classify), partitions=whole)
         _check_magnitudes(table)
         return table, None if groups is None else group_labels(groups, table, len(y))

@@ -33,7 +33,7 @@ def over_partitions(
 ) -> Discovery:
     """Screen the sample's equation on all other rows, then fit, snap and measure it on every row."""
     whole, p, equation = table.partitions, searches.parameters, found.equation
-    if whole is None or whole.rows == len(whole.sampled) or not equation.expression.terms:
+    if whole is None or whole.rows == whole.sample_rows or not equation.expression.terms:
         return found
     mean_weight = 1.0 if table.weights is None else float(table.weights.mean())
     sample = Rows(table.X, y, None if table.weights is None else table.weights / mean_weight)
@@ -56,7 +56,7 @@ def over_partitions(
     expression = freed(
         equation.expression, {one.position for one in equation.estimates if kinds[one.position] != "exponent"}
     )
-    verdicts, outside = found.verdicts, whole.rows - len(whole.sampled)
+    verdicts, outside = found.verdicts, whole.rows - whole.sample_rows
     if screened := found.passed and outside >= LEAST_OUTSIDE:
         expression, verdicts = _screen(expression, searches, passes, sample, loss)
     rules = Finish(loss, p.fit_intercept == "auto", searches.allows, searches.threads)
@@ -81,7 +81,7 @@ def over_partitions(
         one._replace(evidence=one.evidence._replace(term=term))
         for one, term in zip(verdicts, varying(expression), strict=False)
     ]
-    notes = [f"The search, the scores and the other equations use a sample of {len(whole.sampled):,} rows."]
+    notes = [f"The search, the scores and the other equations use a sample of {whole.sample_rows:,} rows."]
     if line.reduced.undefined:
         notes.append(f"The equation is undefined on {line.reduced.undefined:,} rows outside that sample.")
     return replace(

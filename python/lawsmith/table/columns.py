@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from lawsmith.table.frames import as_floats
+
 # An equation of about 15 terms cannot name more levels than this; rarer ones share the baseline.
 MAX_LEVELS = 32
 # Text with more distinct values than this share of its rows names the rows instead of grouping them.
@@ -76,7 +78,7 @@ def numbers_of(values: pd.Series, name: str) -> np.ndarray:
     if kind == "complex":
         raise ValueError(f"Complex data not supported: split column {name!r} into two real columns.")
     if kind in _NUMERIC:
-        return values.to_numpy(np.float64, na_value=np.nan)
+        return as_floats(values.to_numpy(np.float64, na_value=np.nan))
     codes, levels = levels_of(values, name)
     numbers, words = _parsed(levels)
     if words.any():

@@ -9,9 +9,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from sklearn.utils import check_array
 
+from lawsmith.table.partitions import is_partitioned
+
 NUMBERS = "biuf"
+
+
+def as_floats(values: np.ndarray) -> np.ndarray:
+    """`values` as the core can borrow them: float64, and aligned, which a field of packed records is not."""
+    return np.require(values, np.float64, "A")
 
 
 def is_polars(data: object) -> bool:
@@ -22,7 +30,10 @@ def is_polars(data: object) -> bool:
 def as_series(values: Any) -> pd.Series:
     """A one-dimensional array, list or series as a pandas series that keeps its kind of values."""
     if isinstance(values, pd.Series):
-        return values
+        encoded = isinstance(values.dtype, pd.ArrowDtype) and pa.types.is_dictionary(
+            values.dtype.pyarrow_dtype
+        )
+        return values.astype(object).astype("category") if encoded else values
     if not is_polars(values):
         return pd.Series(values, copy=False)
     polars = sys.modules["polars"]
@@ -37,7 +48,7 @@ def _as_array(data: Any) -> np.ndarray:
         return data
     if isinstance(data, list | tuple) and len({np.size(row) for row in data[:1000]}) > 1:
         raise ValueError("The rows of X differ in length. Write NaN or None where a value is missing.")
-    array = check_array(data, dtype=None, ensure_all_finite=False, input_name="X")
+    array = check_array(data, dtype=None, ensure_all_finite=False, ensure_min_samples=0, input_name="X")
     # numpy turns every cell of a list into text as soon as one is text.
     return np.array(data, dtype=object) if array.dtype.kind in "SU" else array
 
@@ -46,13 +57,15 @@ class Frame:
     """The shape, labels and columns of whatever was passed as `X`."""
 
     def __init__(self, data: Any) -> None:
+        if is_partitioned(data):
+            data = data.compute()
         if (isinstance(data, Mapping) and not hasattr(data, "shape")) or (
             isinstance(data, np.ndarray) and data.dtype.names
         ):
             data = pd.DataFrame(data)
         self.labels: tuple[str, ...] | None = None
         if isinstance(data, pd.DataFrame) or (is_polars(data) and len(data.shape) == 2):
-            if 0 in data.shape:
+            if not data.shape[1]:
                 _as_array(np.empty(data.shape))
             labels = data.columns if is_polars(data) else data.columns.tolist()
             if labels != list(range(len(labels))):
@@ -83,10 +96,10 @@ class Frame:
         if not plain:
             return None
         if isinstance(data, pd.DataFrame):
-            return data.to_numpy(np.float64)
-        return np.require(data.to_numpy() if is_polars(data) else data, np.float64, "A")
+            return as_floats(data.to_numpy(np.float64))
+        return as_floats(data.to_numpy() if is_polars(data) else data)
 
     def column(self, index: int) -> pd.Series:
         if isinstance(self.data, pd.DataFrame):
-            return self.data[self.data.columns[index]]
+            return as_series(self.data[self.data.columns[index]])
         return as_series(self.data[:, index])

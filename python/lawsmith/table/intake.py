@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from lawsmith.table.columns import Column, describe, numbers_of
 from lawsmith.table.encoding import Encoding
 from lawsmith.table.frames import Frame, as_series, is_polars
-from lawsmith.table.partitions import Partitions
+from lawsmith.table.partitions import Partitions, gathered
 
 # Five times the widest table that is benchmarked; the pair scan grows with the square of the width.
 MAX_COLUMNS = 50_000
@@ -45,7 +45,10 @@ class Intake:
 
 def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False) -> Intake:
     """Check and encode what was passed to `fit`. A float64 array is not copied."""
+    X, y, sample_weight = gathered(X, y, sample_weight)
     frame = Frame(X)
+    if not frame.rows:
+        raise ValueError("X has 0 sample(s). An equation needs two or more rows.")
     if frame.width > MAX_COLUMNS:
         raise ValueError(f"X has {frame.width:,} columns and the limit is {MAX_COLUMNS:,}. Is it transposed?")
     values, target_name = take_target(y, frame.rows)

@@ -1,8 +1,13 @@
-"""A Dask DataFrame as a list of partitions, from which a sample can be drawn without gathering the rest."""
+"""A Dask DataFrame as a list of partitions, from which a sample can be drawn without gathering the rest.
+
+Dask promises no order of rows: after a shuffle, each computation may give another. So the columns of a row
+are joined before anything is computed, and a later pass knows the sample's rows by their values.
+"""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +17,8 @@ import pandas as pd
 # then have more cells than this, which take 160 MB.
 SAMPLE_ROWS = 30_000
 SAMPLE_CELLS = 20_000_000
+# A float's last bits depend on the order in which it was summed, so a row's hash ignores this many.
+UNSTABLE_BITS = 16
 
 
 def is_partitioned(data: object) -> bool:
@@ -27,68 +34,129 @@ class Part(NamedTuple):
     weights: pd.Series | None
     groups: pd.Series | None
 
-    def take(self, rows: np.ndarray) -> Part:
-        return Part._make(None if values is None else values.iloc[rows] for values in self)
+
+class Layout(NamedTuple):
+    """The labels of a joined table, whose columns are those of X and then each series that was given."""
+
+    columns: pd.Index
+    #: The name of each such series, by the argument that held it.
+    series: dict[str, Any]
+
+    def split(self, table: pd.DataFrame) -> Part:
+        width = len(self.columns)
+        found = {
+            argument: table.iloc[:, j].rename(name)
+            for j, (argument, name) in enumerate(self.series.items(), width)
+        }
+        X = table.iloc[:, :width].set_axis(self.columns, axis=1)
+        return Part(X, found["y"], found.get("sample_weight"), found.get("groups"))
 
 
 class Partitions(NamedTuple):
     """A table that stays where it is."""
 
-    #: A delayed `Part` for each partition.
-    parts: list[Any]
+    #: A delayed joined table for each partition.
+    tables: list[Any]
+    layout: Layout
     #: The position of each partition's first row, and at the end the number of rows.
     starts: np.ndarray
-    #: The positions of the sample's rows, ascending. They do not depend on how the table is partitioned.
-    sampled: np.ndarray
+    #: For each partition, the hashes of its rows in the sample.
+    sampled: list[np.ndarray]
 
     @property
     def rows(self) -> int:
         return int(self.starts[-1])
 
-    def sampled_in(self, index: int) -> np.ndarray:
-        """The sample's rows within one partition."""
-        first, end = self.sampled.searchsorted(self.starts[index : index + 2])
-        return self.sampled[first:end] - self.starts[index]
-
-    def sample(self) -> Part:
-        import dask
-
-        taken = dask.compute(*(part.take(self.sampled_in(i)) for i, part in enumerate(self.parts)))
-        filled = [part for part in taken if len(part.y)] or taken[:1]
-        return Part._make(
-            None if pieces[0] is None else pd.concat(pieces, ignore_index=True)
-            for pieces in zip(*filled, strict=True)
-        )
+    @property
+    def sample_rows(self) -> int:
+        return sum(map(len, self.sampled))
 
 
-def partition(X: Any, y: Any, weights: Any, groups: Any, seed: int) -> Partitions:
-    """Count the rows of a Dask DataFrame. The other arguments are Dask Series beside it, or None."""
+def partition(X: Any, y: Any, weights: Any, groups: Any, seed: int) -> tuple[Partitions, Part]:
+    """A Dask DataFrame's partitions and a sample of its rows. The others are Dask Series, or None."""
     import dask
 
-    columns = []
-    for name, values in (("y", y), ("sample_weight", weights), ("groups", groups)):
-        if values is None and name != "y":
-            columns.append([None] * X.npartitions)
-        elif isinstance(values, sys.modules["dask.dataframe"].Series) and values.npartitions == X.npartitions:
-            columns.append(values.to_delayed())
-        else:
+    joined, layout = _joined(X, y, weights, groups)
+    tables = joined.to_delayed()
+    starts = np.cumsum([0, *dask.compute(*map(dask.delayed(len), tables))])
+    size = min(starts[-1], SAMPLE_ROWS, SAMPLE_CELLS // max(len(X.columns), 1))
+    rows = np.sort(np.random.default_rng(seed).choice(starts[-1], size, replace=False))
+    shares = np.split(rows, rows.searchsorted(starts[1:-1]))
+    draws = zip(tables, shares, starts, strict=False)
+    pieces, hashes = zip(
+        *dask.compute(*(dask.delayed(_draw)(table, share - start) for table, share, start in draws)),
+        strict=True,
+    )
+    return Partitions(tables, layout, starts, list(hashes)), layout.split(_stacked(pieces))
+
+
+def gathered(X: Any, y: Any, weights: Any = None) -> tuple[Any, Any, Any]:
+    """The arguments as they are, or for a Dask DataFrame in memory, with each row beside its own target."""
+    if not is_partitioned(X):
+        return X, y, weights
+    joined, layout = _joined(X, y, weights, None)
+    return layout.split(joined.compute())[:3]
+
+
+def in_sample(table: pd.DataFrame, own: np.ndarray, sampled: Sequence[np.ndarray]) -> np.ndarray:
+    """The positions of the sample's rows in a partition, from which those with the hashes `own` were drawn.
+
+    Equal rows are interchangeable, so as many of them are taken as were drawn.
+    """
+    hashes = pd.Series(_hashes(table))
+    candidates = hashes[hashes.isin(own)]
+    drawn = candidates.groupby(candidates).cumcount() < candidates.map(pd.Series(own).value_counts())
+    if drawn.sum() == len(own):
+        return candidates.index[drawn].to_numpy()
+    # Splitting the partitions of a shuffled table sends a row now to this one, now to that.
+    return np.flatnonzero(hashes.isin(np.concatenate(sampled)))
+
+
+def _joined(X: Any, y: Any, weights: Any, groups: Any) -> tuple[Any, Layout]:
+    """One Dask DataFrame of all the arguments, so that Dask computes what they come from only once."""
+    dataframe = sys.modules["dask.dataframe"]
+    given = {"y": y, "sample_weight": weights, "groups": groups}
+    given = {name: values for name, values in given.items() if values is not None or name == "y"}
+    for name, values in given.items():
+        if not isinstance(values, dataframe.Series) or values.npartitions != X.npartitions:
             raise ValueError(
                 f"X is a Dask DataFrame, so {name} must be a Dask Series with the same partitions, such as "
                 "a column of the frame that X came from."
             )
-    parts = [dask.delayed(_part)(*pieces) for pieces in zip(X.to_delayed(), *columns, strict=True)]
-    starts = np.cumsum([0, *dask.compute(*map(dask.delayed(_length), parts))])
-    size = min(starts[-1], SAMPLE_ROWS, SAMPLE_CELLS // max(len(X.columns), 1))
-    return Partitions(
-        parts, starts, np.sort(np.random.default_rng(seed).choice(starts[-1], size, replace=False))
+    pieces = [X, *given.values()]
+    meta = _side_by_side(*map(dataframe.utils.make_meta, pieces))
+    joined = dataframe.map_partitions(
+        _side_by_side, *pieces, meta=meta, enforce_metadata=False, align_dataframes=False
     )
+    return joined, Layout(X.columns, {name: values.name for name, values in given.items()})
 
 
-def _part(X: pd.DataFrame, *columns: Any) -> Part:
-    if any(values is not None and len(values) != len(X) for values in columns):
-        raise ValueError("The partitions of X and of y, sample_weight or groups differ in length.")
-    return Part(X, *columns)
+def _side_by_side(X: pd.DataFrame, *columns: pd.Series) -> pd.DataFrame:
+    for values in columns:
+        reordered = not values.index.equals(X.index) and values.index.isin(X.index).all()
+        if len(values) != len(X) or (reordered and X.index.isin(values.index).all()):
+            raise ValueError(
+                f"X and {values.name!r} differ in the number or the order of their rows. Join them in one "
+                "Dask DataFrame, and pass its columns."
+            )
+    return pd.concat([one.reset_index(drop=True) for one in (X, *columns)], axis=1, ignore_index=True)
 
 
-def _length(part: Part) -> int:
-    return len(part.y)
+def _draw(table: pd.DataFrame, rows: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+    drawn = table.iloc[rows[rows < len(table)]]
+    return drawn, _hashes(drawn)
+
+
+def _hashes(table: pd.DataFrame) -> np.ndarray:
+    columns = {
+        j: values.to_numpy().view(np.uint64) >> UNSTABLE_BITS if values.dtype == np.float64 else values
+        for j, values in table.items()
+    }
+    return pd.util.hash_pandas_object(pd.DataFrame(columns), index=False).to_numpy()
+
+
+def _stacked(pieces: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """pandas drops the categorical type of a column whose pieces know different levels."""
+    filled = [piece for piece in pieces if len(piece)] or pieces[:1]
+    categorical = filled[0].select_dtypes("category").columns
+    return pd.concat(filled, ignore_index=True).astype(dict.fromkeys(categorical, "category"))

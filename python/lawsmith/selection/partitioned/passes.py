@@ -19,7 +19,7 @@ from lawsmith.expression.tree import Sum
 from lawsmith.selection.rows import Rows
 from lawsmith.table.columns import numbers_of
 from lawsmith.table.encoding import Encoding
-from lawsmith.table.partitions import Part, Partitions
+from lawsmith.table.partitions import Layout, Part, Partitions, in_sample
 
 # Runs of consecutive rows, or sets of whole groups. This many fix a standard error to within 6%.
 CLUSTERS = 128
@@ -81,23 +81,33 @@ class Passes(NamedTuple):
         """Regress on `regressors` the residuals of `expression`, or outside the sample the whole target."""
         import dask
 
-        whole, job = self.partitions, dask.delayed((self.reader, expression, regressors), traverse=False)
-        results = [
-            dask.delayed(_reduce)(
-                part, job, whole.starts[i], whole.rows, whole.sampled_in(i) if held_out else None
-            )
-            for i, part in enumerate(whole.parts)
-            if whole.starts[i + 1] > whole.starts[i]
-        ]
+        whole = self.partitions
+        sampled = whole.sampled if held_out else None
+        job = dask.delayed(
+            _Job(self.reader, expression, regressors, whole.layout, whole.starts, sampled), traverse=False
+        )
+        results = [dask.delayed(_reduce)(table, i, job) for i, table in enumerate(whole.tables)]
         while len(results) > 1:
             results = [dask.delayed(_merge)(results[i : i + FAN_IN]) for i in range(0, len(results), FAN_IN)]
         return results[0].compute()
 
 
-def _reduce(
-    part: Part, job: tuple[Reader, Sum, Regressors], start: int, total: int, sampled: np.ndarray | None
-) -> Reduced:
-    reader, expression, regressors = job
+class _Job(NamedTuple):
+    """What every task of one pass needs."""
+
+    reader: Reader
+    expression: Sum
+    regressors: Regressors
+    layout: Layout
+    starts: np.ndarray
+    #: The hashes of the rows to leave out, by partition.
+    sampled: list[np.ndarray] | None
+
+
+def _reduce(joined: pd.DataFrame, index: int, job: _Job) -> Reduced:
+    reader, expression, regressors, layout, starts, hashes = job
+    part, start, total = layout.split(joined), starts[index], starts[-1]
+    sampled = None if hashes is None else in_sample(joined, hashes[index], hashes)
     X, y, weights, *_ = reader.read(part)
     assert weights is not None
     reference, values, design = evaluate(reader.reference, X), evaluate(expression, X), regressors(X)
