@@ -93,3 +93,13 @@ def test_restoring_reads_naturally(declared, found, printed):
 )
 def test_units_of_constants(declared, target, text, expected):
     assert read_units(declared, target, NAMES).of_constants(equation(text)) == expected
+
+
+def test_an_unclear_unit_is_asked_for_unless_the_table_is_electrical():
+    with pytest.raises(ValueError, match="'C' of column 'a' could be coulomb or degC"):
+        read_units(["C", "L", "kPa"], None, NAMES)
+    with pytest.raises(ValueError, match="'ms-1' of column 'y' could be 1/ms or m/s"):
+        read_units(None, "ms-1", NAMES)
+    reading = read_units(["C", "F", "C"], "V", NAMES).reading(NAMES, "U")
+    assert reading == "Units as read: 'a', 'c' in coulomb; 'b' in farad; 'U' in volt."
+    assert read_units(["-", "-", "-"], None, NAMES).reading(NAMES, "y") == ""

@@ -15,7 +15,8 @@ import pandas as pd
 from lawsmith import _core
 from lawsmith.expression.rescale import Rescaling, substitute, without_rounding_error
 from lawsmith.expression.tree import Sum
-from lawsmith.table.unit import DIMENSIONLESS, Unit, read_unit, spell
+from lawsmith.table.spellings import meanings, unclear_unit
+from lawsmith.table.unit import DIMENSIONLESS, Unit, in_words, read_unit, spell
 
 UnitsLike = Mapping[Any, Any] | Sequence[Any] | None
 
@@ -59,6 +60,15 @@ class Units(NamedTuple):
         inverses = [rescaling.inverse() for rescaling in self.rescalings]
         return substitute(expression, inverses, self.target_rescaling.inverse())
 
+    def reading(self, names: Sequence[str], target_name: str) -> str:
+        """A sentence on how the units of the columns `names` and of the target were read; "" for none."""
+        columns: dict[str, list[str]] = {}
+        for name, unit in zip([*names, target_name], [*self.columns, self.target], strict=True):
+            if unit and unit.symbols:
+                columns.setdefault(in_words(unit), []).append(name)
+        parts = "; ".join(f"{_listed(sharing)} in {words}" for words, sharing in columns.items())
+        return parts and f"Units as read: {parts}."
+
     def of_constants(self, expression: Sum, target_name: str = "y") -> list[str | None]:
         """The unit of each of `expression.free_constants()`, in the user's own units.
 
@@ -81,7 +91,11 @@ class Units(NamedTuple):
 
 
 def read_units(
-    units: UnitsLike, target_unit: Any, names: Sequence[str], encoded: Sequence[str] | None = None
+    units: UnitsLike,
+    target_unit: Any,
+    names: Sequence[str],
+    encoded: Sequence[str] | None = None,
+    target_name: str = "y",
 ) -> Units | None:
     """Match `units` (by name or by position) to the columns `names`. None when nothing is declared.
 
@@ -93,7 +107,7 @@ def read_units(
     declared = _by_name(units, names)
     encoded, raw = names if encoded is None else encoded, set(names)
     columns = tuple(
-        read_unit(declared.get(name), f"column {name!r}") if name in raw else DIMENSIONLESS
+        read_unit(declared.get(name), f"column {name!r}", name) if name in raw else DIMENSIONLESS
         for name in encoded
     )
     missing = [name for name, unit in zip(encoded, columns, strict=True) if unit is None]
@@ -103,9 +117,23 @@ def read_units(
             f"{_listed(missing)} take part; give a column that has no unit 'dimensionless'.",
             stacklevel=3,
         )
-    target = read_unit(target_unit, "target_unit")
+    target = read_unit(target_unit, "target_unit", target_name)
+    spellings = [*(declared.get(name) for name in encoded), target_unit]
+    _refuse_unclear(list(zip([*encoded, target_name], spellings, [*columns, target], strict=True)))
     *rescalings, target_rescaling = _coherent([*columns, target])
     return Units(columns, target, tuple(rescalings), target_rescaling)
+
+
+def _refuse_unclear(declared: Sequence[tuple[str, Any, Unit | None]]) -> None:
+    """A spelling with several meanings keeps pint's only where that is evidently meant.
+
+    It is in Python's arithmetic, such as `kg/m*s`, and in `C` or `F` beside another electrical unit.
+    """
+    unclear = {name: text for name, text, _ in declared if isinstance(text, str) and meanings(text, name)[1:]}
+    electrical = {name for name, _, unit in declared if unit and "[current]" in unit.dimension}
+    for name, text in unclear.items():
+        if "*" not in text and not (name in electrical and electrical.difference(unclear)):
+            raise ValueError(f"{unclear_unit(text, name)} Write the one that is meant.")
 
 
 def dimension_codes(units: Sequence[Unit | None]) -> list[float]:
