@@ -62,7 +62,7 @@ class Searches(NamedTuple):
     def prepare(cls, parameters: Parameters, table: Intake) -> Searches:
         """Read the units, the limits and the guesses."""
         p, names = parameters, table.encoding.names
-        units = read_units(p.units, p.target_unit, table.encoding.sources, names)
+        units = read_units(p.units, p.target_unit, table.encoding.sources, names, table.target_name)
         limits = limits_of(p, units)
         written = [p.guesses] if isinstance(p.guesses, str) else () if p.guesses is None else p.guesses
         if not isinstance(written, Iterable):
