@@ -1,4 +1,9 @@
+import csv
+import io
+from datetime import time, timedelta
+
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -149,3 +154,53 @@ def test_real_tables_read_as_pandas_reads_them(shared):
         expected = pd.read_csv(path)
         found = read_file(path).values().reset_index(drop=True)
         pd.testing.assert_frame_equal(found, expected, check_dtype=False, check_column_type=False)
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC])
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("tags", ["a;b", "a|b|c|d", "a, b", "a\tb", "a;22;b", "a;b,c|d"])
+@pytest.mark.parametrize("title", ["", "Pump test\n"])
+def test_text_may_hold_any_delimiter(read, quoting, delimiter, tags, title):
+    text = io.StringIO()
+    rows = [("x", "tags", "y"), *((x, tags, 3 * x) for x in range(20))]
+    csv.writer(text, quoting=quoting, delimiter=delimiter).writerows(rows)
+    assert read(title + text.getvalue()).iloc[2].to_dict() == {"x": 2, "tags": tags, "y": 6}
+
+
+@pytest.mark.parametrize("top", ["x;y", "x, mean;y, mean", "Pump, rig, dry\nAda, Bo, Cy\n\nx;y"])
+def test_decimal_commas_are_no_delimiters(read, top):
+    assert read(f"{top}\n" + "1,5;2,5\n" * 20).iloc[0].tolist() == [1.5, 2.5]
+
+
+def test_evidence_for_both_decimal_marks_is_not_weighed(read, tmp_path):
+    with pytest.raises(ValueError, match=r"could be 3\.345 or 3345"):
+        read('x,note\n3.345,"1,5"\n')
+    (path := tmp_path / "tabs.tsv").write_text("x\tnote\n3.345\t1,5\n")
+    assert read_file(path).values()["x"].tolist() == [3345]
+    with pytest.raises(ValueError, match=r"could be 3\.345 or 3345"):
+        read_file(path).values(["x"])
+
+
+def workbook(path, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_a_stored_number_has_no_decimal_mark(tmp_path, decimal):
+    rows = [("x", "note", "mixed"), (3.345, "1,5", 1.125), (1.001, "2,5", "2,25"), (None, "0,5", 1e-20)]
+    frame = read_file(workbook(tmp_path / "t.xlsx", rows), decimal=decimal).values()
+    expected = {"x": [3.345, 1.001, np.nan], "note": [1.5, 2.5, 0.5], "mixed": [1.125, 2.25, 1e-20]}
+    np.testing.assert_equal(frame.to_dict("list"), expected)
+
+
+def test_durations(read, tmp_path):
+    cells = [time(1, 30), timedelta(hours=25, seconds=1.5), None, timedelta(minutes=-1)]
+    book = read_file(workbook(tmp_path / "t.xlsx", [("wait", "y"), *((cell, 1) for cell in cells)]))
+    for frame in (book.values(), read("wait;y\n1:30:00;1\n25:00:01,5;1\n;1\n-0:01:00;1\n")):
+        np.testing.assert_equal(frame["wait"].dt.total_seconds().tolist(), [5400, 90001.5, np.nan, -60])
+    with pytest.raises(ValueError, match="'1:30' in column 'wait', row 4, is not a duration"):
+        read("wait,y\n1:30:00,1\n2:30:00,1\n1:30,1\n")

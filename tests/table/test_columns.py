@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from lawsmith.table.columns import MAX_LEVELS
+from lawsmith.table.columns import MAX_LEVELS, describe, encode
 from lawsmith.table.intake import take_in
 
 
@@ -88,3 +88,12 @@ def test_durations_count_seconds():
 def test_a_cell_that_is_a_container_is_refused():
     with pytest.raises(TypeError, match="'c' holds an unhashable"):
         encoded([{"a": 1}, 2.0])
+
+
+def test_binary_data_and_bare_numbers_for_durations_are_named():
+    with pytest.raises(ValueError, match="'photo' holds binary data"):
+        describe(pd.Series([b"\xff", b"a"]), "photo", 0)
+    columns, _ = describe(pd.Series(pd.to_timedelta([1, 2], "s")), "wait", 0)
+    for cells in ([90.0], ["90"], ["soon"]):
+        with pytest.raises(ValueError, match="'wait' must hold durations"):
+            encode(pd.Series(cells), "wait", columns)

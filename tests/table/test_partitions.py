@@ -49,7 +49,7 @@ def test_equal_rows_are_in_the_sample_as_often_as_they_were_drawn():
 
 def test_a_gathered_row_keeps_its_target():
     frame = restless(TABLE)
-    X, y, _ = gathered(frame[["x"]], frame.y)
+    X, y, *_ = gathered(frame[["x"]], frame.y)
     np.testing.assert_allclose(y, 21 * X.x)
 
 

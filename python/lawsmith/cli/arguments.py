@@ -163,6 +163,7 @@ def _results(command: argparse.ArgumentParser) -> None:
 def _reading(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("reading the table").add_argument
     add("--sheet", metavar="NAME", help="the sheet, if a workbook has several tables")
+    add("--delimiter", type=_delimiter, metavar="MARK", help="between cells, or 'tab'; default: detect it")
     add("--decimal", choices=(".", ","), metavar="MARK", help="'.' or ',', if the table leaves it open")
     add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="of a text file (default: utf-8)")
 
@@ -187,6 +188,15 @@ def _export(text: str) -> Path:
     if Path(text).suffix not in EXPORTS:
         raise argparse.ArgumentTypeError(f"{text!r} must end in one of {', '.join(EXPORTS)}")
     return Path(text)
+
+
+def _delimiter(text: str) -> str:
+    mark = {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
+        raise argparse.ArgumentTypeError(
+            f"write one character such as ';', or 'tab' or 'space', not {text!r}"
+        )
+    return mark
 
 
 def _encoding(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from lawsmith.cli.arguments import Exit
 from lawsmith.cli.results import check_outputs, plain, print_json
-from lawsmith.cli.table import Table
+from lawsmith.cli.table import Table, in_seconds
 
 # The printed list of effects stops here; the JSON has them all.
 LEAST_PROBABILITY = 0.05
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> Exit:
         mode=None if arguments.heredity == "none" else arguments.heredity,
         random_state=arguments.seed,
         n_jobs=arguments.jobs,
-    ).fit(roles.X.join(roles.groups).rename(columns=table.headers), roles.y)
+    ).fit(roles.X.apply(in_seconds).join(roles.groups).rename(columns=table.headers), roles.y)
     if arguments.save:
         model.save(arguments.save)
     if arguments.json:

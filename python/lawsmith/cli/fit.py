@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import shlex
 import warnings
 from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import lawsmith
 from lawsmith.cli.arguments import EXPORTS, Exit
 from lawsmith.cli.results import check_outputs, plain, print_json
-from lawsmith.cli.table import Roles, Table
+from lawsmith.cli.table import PERCENT, Roles, Table
 from lawsmith.files.atomic import write_whole
+from lawsmith.table.spellings import meanings, unclear_unit
 
 MAX_NAMED_ROWS = 10
 
@@ -30,7 +33,7 @@ def run(arguments: Namespace) -> Exit:
             warnings.simplefilter("ignore", told)  # the summary says the same
         groups = roles.groups.iloc[:, 0] if arguments.group else None
         model.fit(roles.X, roles.y, sample_weight=roles.weights, groups=groups)
-    summary = _summary(model, roles.X.index)
+    summary = _summary(model, table, roles)
     found = bool(model.formulas())
     _write_files(arguments, model, summary, table, roles)
     if arguments.json:
@@ -43,8 +46,13 @@ def run(arguments: Namespace) -> Exit:
 
 
 def _estimator(arguments: Namespace, table: Table, roles: Roles) -> Any:
-    declared = table.units | {table.find(name): unit for name, unit in arguments.unit}
-    units = {name: unit for name, unit in declared.items() if name in roles.X}
+    units = {name: unit for name, unit in table.units.items() if name in roles.X}
+    for name, values in (*roles.X.items(), (roles.y.name, roles.y)):
+        if values.dtype.kind in "iuf" and (choices := meanings(table.units.get(name, ""), name))[1:]:
+            raise ValueError(
+                f"{unclear_unit(table.units[name], name)} Write the one that is meant in the header, or "
+                f"as in --unit {shlex.quote(f'{name}={choices[-1]}')}."
+            )
     options = {
         "units": units or None,
         "guesses": arguments.guess,
@@ -58,20 +66,37 @@ def _estimator(arguments: Namespace, table: Table, roles: Roles) -> Any:
     labels = roles.y.dtype.kind in "Ob" or set(roles.y.dropna().unique()) == {0, 1}
     if arguments.task == "classification" or (labels and arguments.task is None):
         return lawsmith.BeamFeatClassifier(**options)
-    return lawsmith.BeamFeatRegressor(target_unit=declared.get(str(roles.y.name)), **options)
+    return lawsmith.BeamFeatRegressor(target_unit=table.units.get(str(roles.y.name)), **options)
 
 
-def _summary(model: Any, rows: pd.Index) -> Any:
-    """The model's summary, with gross errors named by their rows in the file."""
+def _summary(model: Any, table: Table, roles: Roles) -> Any:
+    """The model's summary, with gross errors named by their rows in the file, and a note on percentages."""
     from lawsmith.estimators.base import outlier_note
 
     summary = model.summary()
-    outliers: Any = getattr(model, "outliers_", ())
-    if not len(outliers):
-        return summary
-    listed = ", ".join(map(str, rows[outliers[:MAX_NAMED_ROWS]])) + ", ..." * (len(outliers) > MAX_NAMED_ROWS)
-    note = f"Rows of the file that were left out, as too far from the equation to be noise: {listed}."
-    return replace(summary, notes=tuple(note if n == outlier_note(outliers) else n for n in summary.notes))
+    notes = list(summary.notes)
+    if len(outliers := getattr(model, "outliers_", np.empty(0))):
+        notes[notes.index(outlier_note(outliers))] = _outlier_note(roles.X.index[outliers])
+    fractions = [
+        repr(name)
+        for name in _numeric(table, roles.X.join(roles.y))
+        if table.units.get(name) not in PERCENT and table.file.unit(table.headers[name]) == "%"
+    ]
+    if fractions:
+        notes.append(f"The percentages in {', '.join(fractions)} are fractions in the equation: 28% is 0.28.")
+    return replace(summary, notes=tuple(notes))
+
+
+def _numeric(table: Table, frame: pd.DataFrame) -> list[str]:
+    return [name for name in frame.select_dtypes("floating") if name in table.headers]
+
+
+def _outlier_note(rows: pd.Index) -> str:
+    listed = ", ".join(map(str, rows[:MAX_NAMED_ROWS]))
+    if len(rows) > MAX_NAMED_ROWS:
+        listed += f" and {len(rows) - MAX_NAMED_ROWS} more"
+    subject = f"Row {listed} of the file lies" if len(rows) == 1 else f"Rows {listed} of the file lie"
+    return f"{subject} too far from the equation to be noise, and had no part in the fit."
 
 
 def _print_front(model: Any) -> None:
@@ -101,8 +126,9 @@ def _write_files(arguments: Namespace, model: Any, summary: Any, table: Table, r
         return
     from lawsmith.output.export import cell_name
 
-    places, first_row = table.file.positions, table.file.cells.index[0]
+    places, first_row = table.file.positions, max(table.file.cells.index[0], 2)
     cells = {name: cell_name(places[header], first_row) for name, header in table.headers.items()}
+    cells |= {name: table.in_formula(name, cells[name]) for name in _numeric(table, roles.X)}
     for path in arguments.export:
         write_whole(path, model.export(EXPORTS[path.suffix], cells).encode())
     if arguments.report:

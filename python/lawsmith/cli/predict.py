@@ -11,11 +11,11 @@ import pandas as pd
 
 import lawsmith
 from lawsmith.cli.arguments import Exit
+from lawsmith.cli.inputs import model_inputs
 from lawsmith.cli.results import check_outputs, print_json
 from lawsmith.cli.table import Table
 from lawsmith.files.atomic import write_whole
 from lawsmith.files.write import with_columns
-from lawsmith.table.unit import read_unit
 
 
 def run(arguments: Namespace) -> Exit:
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> Exit:
     model = lawsmith.load(arguments.model)
     if not hasattr(model, "predict"):
         raise ValueError(f"{arguments.model} holds a {type(model).__name__}, which makes no predictions.")
-    X = _factors(model, table) if hasattr(model, "factors_") else _inputs(model, table)
+    X = model_inputs(model, table)
     added = _predictions(model, X, arguments.interval)
     if arguments.json:
         print_json({"row": table.file.cells.index.tolist(), **added})
@@ -44,37 +44,6 @@ def _target(model: Any) -> str:
     from lawsmith.output.fitted import with_unit
 
     return model.response_name_ if hasattr(model, "factors_") else with_unit(model, model.target_name_)
-
-
-def _factors(model: Any, table: Table) -> pd.DataFrame:
-    """The settings that a model of a designed experiment reads."""
-    if getattr(model, "transformer_", None) is not None:
-        return _inputs(model.transformer_, table)
-    wanted = {factor.name: table.find(factor.name) for factor in model.factors_}
-    labels = [wanted[factor.name] for factor in model.factors_ if factor.is_categorical]
-    return table.values(list(wanted.values()), labels).set_axis(list(wanted), axis=1)
-
-
-def _inputs(model: Any, table: Table) -> pd.DataFrame:
-    """The columns that the model reads, under its names and in its units."""
-    from lawsmith.output.fitted import columns_read, declared_units
-
-    encoding = model.columns_
-    wanted = {name: table.find(name) for name in columns_read(model)}
-    labels = [found for name, found in wanted.items() if encoding.levels[encoding.sources.index(name)]]
-    frame = table.values(list(wanted.values()), labels).set_axis(list(wanted), axis=1)
-    units = declared_units(model)
-    for name, found in wanted.items():
-        if units.get(name) is not None and table.units.get(found, units[name]) != units[name]:
-            frame[name] = _converted(frame[name], table.units[found], units[name])
-    return frame.reindex(columns=list(encoding.sources))
-
-
-def _converted(values: pd.Series, given: str, wanted: str) -> pd.Series:
-    old, new = (read_unit(unit, f"Column {values.name!r}") for unit in (given, wanted))
-    if old is None or new is None or old.dimension != new.dimension:
-        raise ValueError(f"Column {values.name!r} is in {given}, but the model was fitted on {wanted}.")
-    return (values + old.zero) * (old.size / new.size) - new.zero
 
 
 def _classes(model: Any, X: pd.DataFrame) -> dict[str, np.ndarray]:

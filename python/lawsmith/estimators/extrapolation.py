@@ -12,6 +12,7 @@ from lawsmith._runtime import thread_count
 from lawsmith.exceptions import ExtrapolationWarning
 from lawsmith.selection.equation import Equation
 from lawsmith.table.encoding import Encoding
+from lawsmith.table.frames import row_label
 
 
 def watched_values(
@@ -29,11 +30,11 @@ def watched_values(
     values, within = _core.evaluate_within(equation.expression, matrix, bounds, threads)
     if within:
         return values, matrix
-    columns.refuse_infinities(matrix, equation.columns)
+    columns.refuse_infinities(matrix, equation.columns, X)
     watched = [values, *(matrix[:, index] for index in equation.columns)]
     subjects = ["The prediction", *(f"Column {columns.names[index]!r}" for index in equation.columns)]
     faults = [
-        f"{subject} is {column[row]:.4g} in row {row}, far beyond its training range of "
+        f"{subject} is {column[row]:.4g} in row {row_label(X, row)}, far beyond its training range of "
         f"{least:.4g} to {greatest:.4g}."
         for subject, column, (least, greatest), (low, high) in zip(
             subjects, watched, spans, bounds, strict=True
@@ -44,7 +45,8 @@ def watched_values(
     undefined = gaps[~np.isnan(matrix[np.ix_(gaps, np.array(equation.columns, dtype=int))]).any(axis=1)]
     if len(undefined):
         faults.append(
-            f"The equation is undefined in {len(undefined)} of the rows, first in row {undefined[0]}."
+            f"The equation is undefined in {len(undefined)} of the rows, first in row "
+            f"{row_label(X, undefined[0])}."
         )
     if faults:
         warnings.warn(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,12 +31,15 @@ _NUMERIC = (
     rf"(?:{_SUFFIX})?[)*]?"
 )
 _SHOWS_POINT = re.compile(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))")
+_SHOWS_COMMA = re.compile(r"-?(0,[0-9]+|[0-9.]+,([0-9]{1,2}|[0-9]{4,}))")
 _TRUTH = "(?i)true|false"
 _OTHER_MARK = {".": ",", ",": "."}
 _DAY_MONTH_YEAR = r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{2}|[0-9]{4})(?: .*)?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _NAMED_MONTH = rf"(?:[0-9]{{1,2}}[- ]{_MONTH}|{_MONTH} [0-9]{{1,2}}),?[- ][0-9]{{2,4}}(?: .*)?"
 _YEAR_MONTH_DAY = r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}(?:[T ].*)?"
+# "1:30" is left out: it could be hours, minutes or a ratio.
+_DURATION = r"(?:-?[0-9]+ days?,? \+?|-)?[0-9]+:[0-5][0-9]:[0-5][0-9](?:[.,][0-9]+)?"
 
 
 def is_missing(cells: pd.Series) -> np.ndarray:
@@ -46,29 +50,60 @@ def looks_numeric(cells: pd.Series) -> np.ndarray:
     return _matches(cells, _NUMERIC)
 
 
-def typed(rows: pd.DataFrame, labels: Collection[str], decimal: str | None, delimiter: str) -> pd.DataFrame:
-    """Numbers, dates, booleans or text for each column. Those in `labels` stay text."""
+def shared_unit(cells: pd.Series) -> str:
+    """What follows the digits in every cell that has a value, such as "%" or " mg"; "" if nothing does."""
+    first = next((cell for cell in cells if not re.fullmatch(_MISSING, cell)), "")
+    unit = re.search(f"(?<=[0-9.,])(?:{_SUFFIX})$", first)
+    return unit[0] if unit and cells[~is_missing(cells)].str.endswith(unit[0]).all() else ""
+
+
+class Dialect(NamedTuple):
+    """What is known of how a file writes its numbers."""
+
+    delimiter: str | None = None
+    decimal: str | None = None
+
+
+def typed(
+    rows: pd.DataFrame, names: Sequence[str], labels: Collection[str], dialect: Dialect, stored: pd.DataFrame
+) -> pd.DataFrame:
+    """Numbers, dates, durations, booleans or text for the columns `names`. Those in `labels` stay text.
+
+    `stored` has the cells that a workbook holds as numbers, whose text is not read, and NaN for the others.
+    """
     columns: dict[str, pd.Series] = {}
     numbers: dict[str, dict[str, pd.Series]] = {}
-    for name, cells in rows.items():
-        if name not in labels and not decimal and (plain := _plain_numbers(cells)) is not None:
+    for name in names:
+        cells = rows[name]
+        if name in labels:
+            columns[name] = _labels(cells)
+            continue
+        if name not in stored and not dialect.decimal and (plain := _plain_numbers(cells)) is not None:
             numbers[name] = plain
             continue
         values = cells[~is_missing(cells)]
-        if name in labels:
-            columns[name] = _labels(cells)
-        elif _is_mostly(_matches(values, f"{_DAY_MONTH_YEAR}|{_YEAR_MONTH_DAY}|{_NAMED_MONTH}")):
+        if _is_mostly(_matches(values, f"{_DAY_MONTH_YEAR}|{_YEAR_MONTH_DAY}|{_NAMED_MONTH}")):
             columns[name] = _dates(values)
+        elif _is_mostly(_matches(values, _DURATION)):
+            columns[name] = _durations(values)
         elif _is_mostly(looks_numeric(values)) or (values.empty and not _matches(cells, "[-+]").all()):
-            numbers[name] = _readings(values, decimal)
+            written = values[stored[name].isna()] if name in stored else values
+            numbers[name] = _readings(written, shared_unit(values), dialect.decimal)
         elif _matches(values, _TRUTH).all() and len(values):
             columns[name] = (values.str.lower() == "true").astype(object)
         else:
             columns[name] = _spelled_alike(_labels(cells))
     shown = {mark for readings in numbers.values() if len(readings) == 1 for mark in readings}
+    # Commas between cells go with decimal points. So do tabs, unless any column has decimal commas.
+    point = dialect.delimiter == "," or not (shown or dialect.delimiter == ";" or shows_decimal_comma(rows))
     for name, readings in numbers.items():
-        columns[name] = _choose(rows[name], readings, shown, delimiter)
-    return pd.DataFrame({name: columns[name] for name in rows}, index=rows.index)
+        read = _choose(rows[name], readings, shown, point)
+        columns[name] = stored[name].fillna(read) if name in stored else read
+    return pd.DataFrame({name: columns[name] for name in names}, index=rows.index)
+
+
+def shows_decimal_comma(rows: pd.DataFrame) -> bool:
+    return any(_SHOWS_COMMA.fullmatch(str(cell)) for cell in rows.head(100).to_numpy().flat)
 
 
 def _plain_numbers(cells: pd.Series) -> dict[str, pd.Series] | None:
@@ -81,15 +116,10 @@ def _plain_numbers(cells: pd.Series) -> dict[str, pd.Series] | None:
         return None
 
 
-def _readings(values: pd.Series, decimal: str | None) -> dict[str, pd.Series]:
+def _readings(values: pd.Series, unit: str, decimal: str | None) -> dict[str, pd.Series]:
     """The column's values under each decimal mark that can read them all."""
     bare = values.str.replace("\N{MINUS SIGN}", "-").str.replace(rf"^([-+]?){_CURRENCY} ?", r"\1", regex=True)
-    if (
-        len(bare)
-        and (unit := re.search(f"(?:{_SUFFIX})$", bare.iloc[0]))
-        and bare.str.endswith(unit[0]).all()
-    ):
-        bare = bare.str.removesuffix(unit[0])
+    bare = bare.str.removesuffix(unit) if unit else bare
     readable = {mark: _matches(bare, _number_pattern(mark)) for mark in decimal or _OTHER_MARK}
     readings = {
         mark: _floats(
@@ -116,15 +146,14 @@ def _number_pattern(mark: str) -> str:
     )
 
 
-def _choose(cells: pd.Series, readings: dict[str, pd.Series], shown: set[str], delimiter: str) -> pd.Series:
-    """One reading, where 1,234 could be two numbers: the decimal mark that other columns show."""
+def _choose(cells: pd.Series, readings: dict[str, pd.Series], shown: set[str], point: bool) -> pd.Series:
+    """One reading, where 1,234 could be two numbers: by the marks `shown`, and whether a `point` is usual."""
     first, *others = readings.values()
     if not others or first.equals(others[0]):
         return first
-    if len(shown) == 1:
-        return readings[next(iter(shown))]
-    if not shown and delimiter != ";" and not cells.str.contains(",").any():
-        return readings["."]
+    marks = shown | ({"."} if point and not cells.str.contains(",").any() else set())
+    if len(marks) == 1:
+        return readings[marks.pop()]
     row = (first != others[0]).idxmax()
     raise ValueError(
         f"{cells[row]!r} in column {cells.name!r}, row {row}, could be {first[row]:.15g} or "
@@ -154,6 +183,18 @@ def _dates(values: pd.Series) -> pd.Series:
         f"{values[row]!r} in column {values.name!r}, row {row}, {cause}. "
         "Write dates as 2024-01-31, or name the column in --ignore."
     )
+
+
+def _durations(values: pd.Series) -> pd.Series:
+    text = values.where(_matches(values, _DURATION)).str.replace(",(?=[0-9])", ".", regex=True)
+    durations = pd.to_timedelta(text.astype(object), errors="coerce")
+    if durations.isna().any():
+        row = durations.isna().idxmax()
+        raise ValueError(
+            f"{values[row]!r} in column {values.name!r}, row {row}, is not a duration like the others. "
+            "Write durations as 1:30:00, or name the column in --categorical or --ignore."
+        )
+    return durations
 
 
 def _labels(cells: pd.Series) -> pd.Series:

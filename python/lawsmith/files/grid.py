@@ -12,17 +12,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import python_calamine
 
 TEXT = "string[pyarrow]"
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # Enough rows to outvote a long preamble when looking for the delimiter and the header.
 SAMPLE_ROWS = 500
 # In order of preference: a comma may be a decimal mark, and a space may be part of any text.
 DELIMITERS = ("\t", ";", "|", ",", " ")
+_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
-def read_delimited(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
+def read_delimited(path: Path, encoding: str, delimiter: str | None) -> tuple[pd.DataFrame, str]:
     """The cells of a text file, and the delimiter between them."""
     try:
         with path.open(encoding=encoding, newline="") as file:
@@ -31,7 +30,7 @@ def read_delimited(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
             raise ValueError("it is empty.")
         if "\0" in lines[0]:
             raise UnicodeError
-        delimiter = _delimiter(lines)
+        delimiter = delimiter or _delimiter(lines)
         cells = pd.read_csv(
             path,
             sep=r"\s+" if delimiter == " " else delimiter,
@@ -55,33 +54,7 @@ def read_delimited(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
             if long
             else f"a quotation mark is never closed ({str(error).strip()})."
         ) from None
-    return _trimmed(cells), delimiter
-
-
-def read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
-    """The cells of the named sheet, or of the only sheet that holds a table."""
-    try:
-        with path.open("rb") as file, python_calamine.load_workbook(file) as book:
-            sheets = {
-                name: pd.DataFrame(
-                    book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False),
-                    dtype=object,
-                )
-                for name in book.sheet_names
-            }
-    except python_calamine.CalamineError as error:
-        raise ValueError(f"it is not a readable workbook ({error}).") from None
-    tables = [name for name, cells in sheets.items() if min(cells.shape) > 1] or list(sheets)[:1]
-    if sheet is None and len(tables) == 1:
-        sheet = tables[0]
-    if sheet not in sheets:
-        cause = "it has several sheets" if sheet is None else f"it has no sheet {sheet!r}"
-        raise ValueError(f"{cause}. Choose one with --sheet: {', '.join(map(repr, tables))}.")
-    return _trimmed(sheets[sheet].map(_as_shown).astype(TEXT))
-
-
-def _as_shown(cell: object) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    return trimmed(cells), delimiter
 
 
 def _split(lines: list[str], delimiter: str) -> list[list[str]]:
@@ -91,20 +64,37 @@ def _split(lines: list[str], delimiter: str) -> list[list[str]]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The first delimiter that cuts most lines into the same number of cells."""
+    """Of the delimiters that cut most lines into the same number of cells, the one that leaves a table."""
     lines = [line for line in lines if line.strip() and not line.startswith("#")] or lines
-    shares = {}
+    tables, shares = {}, {}
     for delimiter in DELIMITERS:
         rows = _split(lines, delimiter)
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        shares[delimiter] = max(widths.values(), default=0) / len(rows)
+        width = max(widths, key=widths.__getitem__, default=0)
+        tables[delimiter] = [row for row in rows if len(row) == width]
+        shares[delimiter] = len(tables[delimiter]) / len(rows)
     marks = {mark: share for mark, share in shares.items() if mark != " "}
     if shares[" "] > 0.5 > max(marks.values()):
         return " "
-    return next(mark for mark, share in marks.items() if share >= 0.8 * max(marks.values()))
+    likely = [mark for mark, share in marks.items() if share >= 0.8 * max(marks.values())]
+    return likely[0] if len(likely) == 1 else max(likely, key=lambda mark: _likeness(tables[mark]))
 
 
-def _trimmed(cells: pd.DataFrame) -> pd.DataFrame:
+def _likeness(rows: list[list[str]]) -> tuple[bool, int, int]:
+    """How much rows look like a table: first by a header, then by the digits in their numbers.
+
+    A mark that stands only inside cells does not cut the header, so its first row is one of data.
+    """
+    pieces = re.split(f"[{''.join(DELIMITERS[:-1])}]", "\t".join(rows[0] if rows else ()))
+    headed = not any(_NUMBER.fullmatch(piece.strip('" ')) for piece in pieces)
+    return (
+        headed,
+        sum(len(cell) for row in rows for cell in row if _NUMBER.fullmatch(cell.strip())),
+        len(rows),
+    )
+
+
+def trimmed(cells: pd.DataFrame) -> pd.DataFrame:
     """Without padding in cells, and without empty rows and columns."""
     columns = {
         i: pc.utf8_trim_whitespace(pa.array(column.array).fill_null("")) for i, column in cells.items()

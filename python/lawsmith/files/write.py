@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from lawsmith.files.grid import TEXT, WORKBOOKS
+from lawsmith.files.cells import shows_decimal_comma
+from lawsmith.files.grid import TEXT
 from lawsmith.files.read import PARQUET, TableFile
+from lawsmith.files.workbook import WORKBOOKS
 
 # What a spreadsheet would run. A signed number, or a sign alone, is harmless.
 _FORMULA = r"\s*[=+@-]"
 _HARMLESS = r"[-+][0-9.,' ]*(?:[eE][-+]?[0-9]+)?%?"
-_DECIMAL_COMMA = re.compile(r"-?(0,[0-9]+|[0-9.]+,([0-9]{1,2}|[0-9]{4,}))")
 
 
 def with_columns(file: TableFile, columns: Mapping[str, np.ndarray], suffix: str | None) -> bytes:
@@ -29,22 +29,29 @@ def with_columns(file: TableFile, columns: Mapping[str, np.ndarray], suffix: str
         table[name] = values
     if suffix in PARQUET:
         return table.to_parquet(index=False)
-    commas = any(_DECIMAL_COMMA.fullmatch(str(cell)) for cell in file.cells.head(100).to_numpy().flat)
+    delimiter, decimal = file.dialect
+    commas = delimiter is not None and shows_decimal_comma(file.cells)
     table = pd.DataFrame(
         {name: c if pd.api.types.is_numeric_dtype(c) else _inert(c) for name, c in table.items()}
     )
-    delimiter = {".tsv": "\t", ".csv": ";" if file.delimiter == ";" else ","}.get(suffix, file.delimiter)
+    delimiter = {".tsv": "\t", ".csv": ";" if delimiter == ";" else ","}.get(suffix, delimiter or ",")
     return table.to_csv(
         sep="," if delimiter == " " else delimiter,
-        decimal=file.decimal or ("," if commas else "."),
+        decimal=decimal or ("," if commas else "."),
         header=_inert(pd.Series(table.columns)).tolist(),
         index=False,
         lineterminator="\n",
     ).encode()
 
 
+def _as_text(cell: object) -> str:
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+
+
 def _inert(cells: pd.Series) -> pd.Series:
     """Text that a spreadsheet shows as text: an apostrophe goes before what it would take for a formula."""
+    if cells.dtype == object:
+        cells = cells.map(_as_text, na_action="ignore")
     text = cells.astype(TEXT)
     if not text.str.contains(f"^{_FORMULA}|\r").any():
         return text

@@ -88,7 +88,7 @@ def factor(value: Codec) -> Codec:
     )
 
 
-def _attributes(named: bool, **read: Any) -> dict[str, Any]:
+def _attributes(named: bool, percent_fractions: bool, **read: Any) -> dict[str, Any]:
     effects, estimates = read["effects_"], read["fit_"]
     if named:
         read["feature_names_in_"] = np.array(read["_columns"], dtype=object)
@@ -97,6 +97,7 @@ def _attributes(named: bool, **read: Any) -> dict[str, Any]:
             "entropies_" if read["metric_name_"] == "entropy" else "probabilities_"
         ]
     return read | {
+        "percent_fractions_": percent_fractions,
         "n_features_in_": len(read["_columns"]),
         "n_runs_": read["Zs_"].shape[1],
         "n_encoded_features_": len(effects.labels),
@@ -118,6 +119,7 @@ def fit(value: Codec, **more: Any) -> Codec:
         response_scale=("y_std_", NUMBER),
         sources=("_columns", listed(TEXT, list)),
         named=(lambda model: hasattr(model, "feature_names_in_"), FLAG),
+        percent_fractions=(lambda model: getattr(model, "percent_fractions_", True), FLAG),
         factors=("factors_", listed(factor(value))),
         random_effects=("_re", listed(TEXT, list)),
         groups=("Zs_", array(COUNT, "int64", dimensions=2)),

@@ -183,7 +183,8 @@ def _formulas(kind: str, old: dict[str, Any]) -> dict[str, Any]:
             "holdout_requested": old["selection_holdout"] is not None,
             "verdicts": result.pop("verdicts"),
         }
-    fit = {"target": old["target_name_"], "table": _data(old["columns_"]), "results": results}
+    table = _data(old["columns_"]) | {"percent_fractions": False}
+    fit = {"target": old["target_name_"], "table": table, "results": results}
     if kind == "classifier":
         fit |= {"classes": migrate(old["classes_"])["array"], "class_shares": _data(old["class_prior_"])}
     return fit
@@ -192,6 +193,7 @@ def _formulas(kind: str, old: dict[str, Any]) -> dict[str, Any]:
 def _experiment(kind: str, old: dict[str, Any]) -> dict[str, Any]:
     fit = {
         "named": "feature_names_in_" in old,
+        "percent_fractions": False,
         "factors": [one["factor"] for one in migrate(old["_factors"])],
     }
     names = _names(_EXPERIMENT)

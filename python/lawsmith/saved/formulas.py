@@ -64,6 +64,7 @@ TABLE = record(
     columns=listed(COLUMN),
     ranges=MATRIX,
     unusable=("idle", COUNTS),
+    percent_fractions=FLAG,
 )
 
 _POWERS = mapping(TEXT, NUMBER)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +24,7 @@ MOSTLY_NUMBERS = 0.8
 _NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}
 _DATES = {"datetime64", "datetime", "date"}
 _DURATIONS = {"timedelta64", "timedelta"}
+_LEVEL_NUMBER = re.compile(r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?) ?(%?)")
 _ISO_DATE = r"\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[+-][\d:]+)?)?"
 
 
@@ -43,6 +47,12 @@ def _spelling(value: Any) -> str:
     return (value.decode() if isinstance(value, bytes) else str(value)).strip()
 
 
+def level_number(level: str) -> float | None:
+    """The number that a spreadsheet makes of a level such as "1.0", "007", "1,5" or "5%", if any."""
+    match = _LEVEL_NUMBER.fullmatch(re.sub(r",(?![0-9]{3}$)", ".", level))
+    return float(Decimal(match[1]).scaleb(-2 if match[2] else 0)) if match else None
+
+
 def levels_of(values: pd.Series, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Each row's level as a code, which is -1 for a gap or blank text, and the sorted levels."""
     try:
@@ -51,7 +61,10 @@ def levels_of(values: pd.Series, name: str) -> tuple[np.ndarray, np.ndarray]:
         raise TypeError(
             f"Column {name!r} holds an {error}. Each cell of the argument must be a string or a number."
         ) from None
-    spellings = np.array([_spelling(value) or None for value in distinct.tolist()], dtype=object)
+    try:
+        spellings = np.array([_spelling(value) or None for value in distinct.tolist()], dtype=object)
+    except UnicodeError:
+        raise ValueError(f"Column {name!r} holds binary data. Decode it to text, or leave it out.") from None
     merged, levels = pd.factorize(spellings, sort=True)
     return np.append(merged, -1)[codes], levels
 
@@ -93,6 +106,14 @@ def _moments(values: pd.Series, name: str) -> pd.Series:
         raise ValueError(
             f"Column {name!r} must hold dates, written as 2024-03-31 if they are text."
         ) from None
+
+
+def _durations(values: pd.Series, name: str) -> pd.Series:
+    # pandas would take a bare number for nanoseconds.
+    if values.dtype.kind == "m" or pd.to_numeric(values.astype(str), errors="coerce").isna().all():
+        with suppress(TypeError, ValueError):
+            return pd.to_timedelta(values)
+    raise ValueError(f"Column {name!r} must hold durations, written as 1:30:00 if they are text.")
 
 
 def _date_column(values: pd.Series, name: str, source: int) -> list[Column]:
@@ -139,5 +160,5 @@ def encode(values: pd.Series, name: str, columns: Sequence[Column]) -> tuple[lis
     if first.kind == "date":
         elapsed = (_moments(values, name) - pd.Timestamp(first.reference, tz="UTC")) / pd.Timedelta(days=1)
     else:
-        elapsed = pd.to_timedelta(values) / pd.Timedelta(seconds=1)
+        elapsed = _durations(values, name) / pd.Timedelta(seconds=1)
     return [elapsed.to_numpy(np.float64, na_value=np.nan)], ()

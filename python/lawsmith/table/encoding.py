@@ -12,7 +12,7 @@ import numpy as np
 
 from lawsmith.exceptions import UnseenLevelWarning
 from lawsmith.table.columns import Column, encode
-from lawsmith.table.frames import Frame
+from lawsmith.table.frames import Frame, row_label
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class Encoding:
     ranges: np.ndarray
     #: Encoded columns that no equation may read, because they are empty, constant or duplicates.
     idle: tuple[int, ...] = ()
+    #: Whether a file's cell "28%" is 0.28 to the model. To one that was saved in format 1, it is 28.
+    percent_fractions: bool = True
 
     @property
     def names(self) -> list[str]:
@@ -57,7 +59,7 @@ class Encoding:
         if matrix is None:
             matrix = self._assemble(frame, wanted, None if in_order else frame.positions())
         if checked:
-            self.refuse_infinities(matrix, wanted)
+            self.refuse_infinities(matrix, wanted, frame.data)
         return matrix
 
     def _assemble(self, frame: Frame, wanted: Iterable[int], positions: dict[str, int] | None) -> np.ndarray:
@@ -79,7 +81,8 @@ class Encoding:
                 )
         return matrix
 
-    def refuse_infinities(self, matrix: np.ndarray, wanted: Iterable[int]) -> None:
+    def refuse_infinities(self, matrix: np.ndarray, wanted: Iterable[int], X: Any) -> None:
+        """`matrix` is `X`, encoded."""
         # A finite sum proves all is well in one pass. A dot product would leave BLAS's threads spinning.
         if matrix.flags.c_contiguous and np.isfinite(np.einsum("ij->", matrix)):
             return
@@ -87,6 +90,6 @@ class Encoding:
             infinite = np.isinf(matrix[:, index])
             if infinite.any():
                 raise ValueError(
-                    f"Column {self.columns[index].name!r} holds infinity in row {infinite.argmax()}. "
-                    "Correct the value, or write NaN if it is missing."
+                    f"Column {self.columns[index].name!r} holds infinity in row "
+                    f"{row_label(X, infinite.argmax())}. Correct the value, or write NaN if it is missing."
                 )

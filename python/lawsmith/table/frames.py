@@ -41,6 +41,11 @@ def as_series(values: Any) -> pd.Series:
     return pd.Series(values.to_numpy(), dtype="category" if categorical else None, copy=False)
 
 
+def row_label(data: Any, position: int | np.integer) -> Any:
+    """What a message calls a row: its label in a pandas index, or else its position."""
+    return data.index[position] if isinstance(data, pd.DataFrame | pd.Series) else position
+
+
 def _as_array(data: Any) -> np.ndarray:
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float if data.dtype.kind in NUMBERS else object), np.nan)

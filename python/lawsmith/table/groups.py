@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lawsmith.table.frames import as_series
+from lawsmith.table.frames import as_series, row_label
 from lawsmith.table.intake import Intake
 
 
@@ -20,7 +20,7 @@ def group_labels(groups: Any, table: Intake, given_rows: int) -> np.ndarray:
     kept = slice(None) if table.rows is None else table.rows
     labels, distinct = pd.factorize(as_series(groups).to_numpy()[kept])
     if (labels < 0).any():
-        row = np.arange(given_rows)[kept][labels.argmin()]
+        row = row_label(groups, np.arange(given_rows)[kept][labels.argmin()])
         raise ValueError(
             f"groups has no label in row {row}. Give that row a label, if need be one of its own."
         )

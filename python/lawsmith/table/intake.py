@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from lawsmith.table.columns import Column, describe, numbers_of
 from lawsmith.table.encoding import Encoding
-from lawsmith.table.frames import Frame, as_series, is_polars
+from lawsmith.table.frames import Frame, as_series, is_polars, row_label
 from lawsmith.table.partitions import Partitions, gathered
 
 # Five times the widest table that is benchmarked; the pair scan grows with the square of the width.
@@ -45,7 +45,7 @@ class Intake:
 
 def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False) -> Intake:
     """Check and encode what was passed to `fit`. A float64 array is not copied."""
-    X, y, sample_weight = gathered(X, y, sample_weight)
+    X, y, sample_weight, _ = gathered(X, y, sample_weight)
     frame = Frame(X)
     if not frame.rows:
         raise ValueError("X has 0 sample(s). An equation needs two or more rows.")
@@ -54,7 +54,7 @@ def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False
     values, target_name = take_target(y, frame.rows)
     target, classes = _classes(values) if classify else (numbers_of(values, target_name), None)
     if np.isinf(target).any():
-        row = np.isinf(target).argmax()
+        row = row_label(values, np.isinf(target).argmax())
         raise ValueError(f"The target {target_name!r} holds infinity in row {row}. Correct it or write NaN.")
     weights = None if sample_weight is None else _weights(sample_weight, frame.rows)
     encoding, matrix, notes = _encode(frame)
@@ -65,6 +65,7 @@ def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False
     if weights is not None:
         kept &= weights > 0
     rows = None if kept.all() else np.flatnonzero(kept)
+    whole = matrix
     if rows is not None:
         matrix, target, weights = matrix[rows], target[rows], None if weights is None else weights[rows]
     if len(target) < 2:
@@ -75,7 +76,7 @@ def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False
 
     ranges, gappy = _survey(matrix)
     if np.isinf(ranges).any():
-        encoding.refuse_infinities(matrix, np.flatnonzero(np.isinf(ranges).any(axis=1)))
+        encoding.refuse_infinities(whole, np.flatnonzero(np.isinf(ranges).any(axis=1)), frame.data)
     idle = _idle_columns(matrix, ranges, encoding.names)
     notes += [f"Left out column {encoding.columns[j].name!r}, which {why}." for j, why in idle.items()]
     encoding = replace(encoding, ranges=ranges, idle=tuple(idle))
@@ -119,7 +120,8 @@ def _weights(sample_weight: Any, rows: int) -> np.ndarray:
     if faulty.any():
         row = faulty.argmax()
         raise ValueError(
-            f"sample_weight is {weights[row]} in row {row}. Weights must be finite and not negative."
+            f"sample_weight is {weights[row]} in row {row_label(sample_weight, row)}. Weights must be finite "
+            "and not negative."
         )
     return weights
 

@@ -84,18 +84,18 @@ def partition(X: Any, y: Any, weights: Any, groups: Any, seed: int) -> tuple[Par
     shares = np.split(rows, rows.searchsorted(starts[1:-1]))
     draws = zip(tables, shares, starts, strict=False)
     pieces, hashes = zip(
-        *dask.compute(*(dask.delayed(_draw)(table, share - start) for table, share, start in draws)),
+        *dask.compute(*(dask.delayed(_draw)(table, share, start) for table, share, start in draws)),
         strict=True,
     )
     return Partitions(tables, layout, starts, list(hashes)), layout.split(_stacked(pieces))
 
 
-def gathered(X: Any, y: Any, weights: Any = None) -> tuple[Any, Any, Any]:
+def gathered(X: Any, y: Any, weights: Any = None, groups: Any = None) -> Part:
     """The arguments as they are, or for a Dask DataFrame in memory, with each row beside its own target."""
     if not is_partitioned(X):
-        return X, y, weights
-    joined, layout = _joined(X, y, weights, None)
-    return layout.split(joined.compute())[:3]
+        return Part(X, y, weights, groups)
+    joined, layout = _joined(X, y, weights, groups)
+    return layout.split(joined.compute().reset_index(drop=True))
 
 
 def in_sample(table: pd.DataFrame, own: np.ndarray, sampled: Sequence[np.ndarray]) -> np.ndarray:
@@ -142,8 +142,10 @@ def _side_by_side(X: pd.DataFrame, *columns: pd.Series) -> pd.DataFrame:
     return pd.concat([one.reset_index(drop=True) for one in (X, *columns)], axis=1, ignore_index=True)
 
 
-def _draw(table: pd.DataFrame, rows: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-    drawn = table.iloc[rows[rows < len(table)]]
+def _draw(table: pd.DataFrame, rows: np.ndarray, start: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """The whole table's `rows`, labelled as such, from the partition that begins at `start`."""
+    rows = rows[rows < start + len(table)]
+    drawn = table.iloc[rows - start].set_axis(rows)
     return drawn, _hashes(drawn)
 
 
@@ -159,4 +161,4 @@ def _stacked(pieces: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """pandas drops the categorical type of a column whose pieces know different levels."""
     filled = [piece for piece in pieces if len(piece)] or pieces[:1]
     categorical = filled[0].select_dtypes("category").columns
-    return pd.concat(filled, ignore_index=True).astype(dict.fromkeys(categorical, "category"))
+    return pd.concat(filled).astype(dict.fromkeys(categorical, "category"))
