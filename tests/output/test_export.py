@@ -2,11 +2,13 @@ import ctypes
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from lawsmith.expression.latex import for_any_engine
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.parse import parse
 from lawsmith.output.export import cell_name, to_c, to_excel, to_python
@@ -83,21 +85,61 @@ def test_a_fitted_model_exports_its_predictions(awkward, tmp_path):
         [predict(*c_arguments(row)) for row in read.to_numpy()],
     ):
         np.testing.assert_allclose(values, model.predict(X), rtol=1e-13)
-    assert model.export("latex") == f"\\[{model.latex()}\\]\n"
+    assert model.export("latex") == f"\\[{for_any_engine(model.latex())}\\]\n"
 
 
-@pytest.mark.parametrize("equation", EQUATIONS)
-def test_excel_formulas_agree_with_the_core(equation):
-    formula = to_excel({"y": equation}, ENCODING)
-    for level, alias in ((LEVEL, "level"), ("plain", "plain"), ("third", "third")):
-        formula = formula.replace(
-            'IF(EXACT(TRIM(D2), TRIM("{}")), 1, 0)'.format(level.replace('"', '""')), alias
-        )
-    assert "^" not in formula
-    scope = {name: getattr(np, name.lower(), None) for name in re.findall("[A-Z]{3,}", formula)}
-    scope |= {"LN": np.log, "PI": lambda: np.pi, "ASIN": np.arcsin, "ACOS": np.arccos, "ATAN": np.arctan}
-    scope |= zip(["A2", "B2", "C2", *ALIASES[3:]], ENCODING.encode(TABLE).T, strict=True)
-    np.testing.assert_allclose(eval(formula.removeprefix("="), scope), expected(equation), rtol=1e-9)
+def calculated(spreadsheet, path, table, equations, encoding):
+    """What LibreOffice makes of each equation's formula on each row of a table."""
+    formulas = [
+        to_excel(dict(enumerate(equations)), encoding, {n: cell_name(j, row) for j, n in enumerate(table)})
+        for row in range(2, len(table) + 2)
+    ]
+    sheet = table.join(pd.DataFrame([lines.splitlines() for lines in formulas]))
+    (sheet.to_csv if path.suffix == ".csv" else sheet.to_excel)(path, index=False)
+    return (
+        pd.read_excel(spreadsheet(path, "xlsx"), engine="openpyxl")
+        .iloc[:, table.shape[1] :]
+        .to_numpy(float)
+        .T
+    )
+
+
+def test_excel_formulas_agree_with_the_core(spreadsheet, tmp_path):
+    values = calculated(spreadsheet, tmp_path / "t.xlsx", TABLE, EQUATIONS, ENCODING)
+    np.testing.assert_allclose(values, list(map(expected, EQUATIONS)), rtol=1e-9)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_excel_formulas_read_levels_and_dates_as_text_or_as_values(spreadsheet, tmp_path, suffix):
+    levels = ["1.0", "007", "2.50", "5%", "a b", "a  b", " A b ", "2024-01-31", "1:30:00", "a*", "1st", "-1"]
+    days = ["1850-03-01", "1899-12-31 06:00:00", "1900-02-15", "1900-03-01", "1969-07-20", "2024-02-29"]
+    table = pd.DataFrame(
+        {
+            "level": pd.Categorical(levels * 2),
+            "dry": pd.Categorical(["True", "False"] * 12),
+            "early": days * 4,
+            "late": pd.to_datetime(days[3:] * 8),
+        }
+    )
+    encoding = take_in(table, np.arange(24.0)).encoding
+    names = [f"x{j}" for j in range(len(encoding.columns))]
+    values = calculated(
+        spreadsheet, tmp_path / f"t{suffix}", table, [parse(n, names) for n in names], encoding
+    )
+    np.testing.assert_allclose(values.T, encoding.encode(table))
+
+
+def test_no_name_of_a_column_hides_what_the_code_calls(tmp_path):
+    equations = dict(zip("pqrs", EQUATIONS, strict=True))
+    words = set(re.findall(r"[A-Za-z]\w*", to_python(equations, ENCODING) + to_c(equations, ENCODING)))
+    for name in sorted(words - set(TABLE)):
+        encoding = replace(ENCODING, sources=(name, *ENCODING.sources[1:]))
+        values = run_python(to_python(equations, encoding), *(TABLE[name] for name in TABLE))
+        np.testing.assert_allclose(values, list(map(expected, EQUATIONS)), rtol=1e-9, err_msg=name)
+    table = pd.DataFrame(rng.random((5, len(words) + 1)), columns=[*sorted(words), "math_errhandling"])
+    names = [f"x{j}" for j in range(table.shape[1])]
+    total = parse(" + ".join(names) + " + abs(x0)^0.7*sqrt(x1)", names)
+    compile_c(to_c({"y": total}, take_in(table, np.arange(5.0)).encoding), tmp_path)
 
 
 def test_excel_cells():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import groupby
 
 from lawsmith.expression.layout import Binding, Digits, Notation, Piece, lay_out
 from lawsmith.expression.tree import Sum
@@ -20,6 +21,12 @@ GREEK = {
     for name in f"{_LOWER} {_UPPER}".split()
 }
 _SYMBOL = re.compile(rf"([A-Za-z]|{'|'.join([*GREEK, *GREEK.values()])})(?:(\d+)|_([A-Za-z0-9]+))?", re.ASCII)
+_SIGNS = """
+    π pi  ϕ phi  ϑ vartheta  ϵ epsilon  ϱ varrho  ς varsigma  ϖ varpi  ∆ Delta  ħ hbar  ℏ hbar  ℓ ell
+    × times  ÷ div  · cdot  ⋅ cdot  • bullet  ± pm  ∓ mp  ≤ leq  ≥ geq  ≠ neq  ≈ approx  ∝ propto  ∞ infty
+    ∂ partial  ∇ nabla  ∑ Sigma  → rightarrow  ← leftarrow  ↑ uparrow  ↓ downarrow  ⊥ perp  ∥ parallel
+    ⊙ odot  ☉ odot  ⊕ oplus  ⟨ langle  ⟩ rangle
+"""  # noqa: RUF001
 _ESCAPES = {
     **{character: "\\" + character for character in " $%_{}"},
     **{letter: rf"{{\{name}}}" for name, letter in GREEK.items()},
@@ -29,12 +36,14 @@ _ESCAPES = {
     "\\": r"{\backslash}",
     "^": r"{\wedge}",
     "~": r"{\sim}",
-    "°": r"{}^{\circ}",
-    "²": "{}^{2}",
-    "³": "{}^{3}",
-    "π": r"{\pi}",
-    "\N{MICRO SIGN}": r"{\mu}",
+    **dict.fromkeys("°º˚", r"{}^{\circ}"),
+    **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο−∕⁄", "ABEZHIKMNOPTXo-//", strict=True)),  # noqa: RUF001
+    **{sign: rf"{{\{name}}}" for sign, name in zip(_SIGNS.split()[::2], _SIGNS.split()[1::2], strict=True)},
+    "′": r"{}^{\prime}",  # noqa: RUF001
 }
+# What pdflatex sets as text with no package: most accented Latin letters, and some punctuation.
+_LATIN = re.compile(r"(?![ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų])[À-ž¡-§©®¿‘’“”–—‰€]")  # noqa: RUF001
+_SCRIPTS = {"<sub>": "_", "<super>": "^"}
 _COMMANDS = {
     "asin": r"\arcsin",
     "acos": r"\arccos",
@@ -62,12 +71,39 @@ def latex_name(name: str) -> str:
         if len(subscript) > 1 and not subscript.isdecimal():
             subscript = rf"\mathrm{{{subscript}}}"
         return _escape(letter).strip("{}") + (f"_{{{subscript}}}" if subscript else "")
-    return rf"\mathrm{{{''.join(map(_escape, name))}}}"
+    return rf"\mathrm{{{_escaped(name)}}}"
+
+
+def for_any_engine(latex: str) -> str:
+    """LaTeX that pdflatex compiles too. It prints the code point of a character that it has no font for."""
+
+    def guarded(match: re.Match[str]) -> str:
+        if _LATIN.fullmatch(match[0]):
+            return match[0]
+        return rf"\ifdefined\Umathchar {match[0]}\else[U+{ord(match[0]):04X}]\fi"
+
+    return re.sub(r"[^\0-\x7f]", guarded, latex)
+
+
+def _escaped(name: str) -> str:
+    """Each run of subscripts or superscripts, as in "s⁻¹", becomes one."""
+
+    def script(character: str) -> str:
+        kind = unicodedata.decomposition(character).partition(" ")[0]
+        return "" if character in _ESCAPES else _SCRIPTS.get(kind, "")
+
+    pieces = []
+    for mark, run in groupby(unicodedata.normalize("NFC", name), script):
+        text = "".join(map(_escape, run))
+        pieces.append(f"{{}}{mark}{{{text}}}" if mark else text)
+    return "".join(pieces)
 
 
 def _escape(character: str) -> str:
     if not character.isprintable():
         return r"\ "
+    if character not in _ESCAPES and (plain := unicodedata.normalize("NFKC", character)) != character:
+        return "".join(map(_escape, plain))
     return _ESCAPES.get(character, character if character.isascii() else rf"\text{{{character}}}")
 
 

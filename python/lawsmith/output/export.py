@@ -6,22 +6,51 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from datetime import date
 from typing import NamedTuple
 
 from lawsmith.expression.symbolic import to_sympy
 from lawsmith.expression.tree import Sum
 from lawsmith.output.printers import CPrinter, ExcelPrinter, PythonPrinter
-from lawsmith.table.columns import Column
+from lawsmith.table.columns import Column, level_number
 from lawsmith.table.encoding import Encoding
 
 # What the generated code itself uses, and the macros that math.h and common compilers define.
 _TAKEN = {
     *CPrinter.reserved_words,
     *keyword.kwlist,
-    *("numpy", "predict", "out", "float", "str", "strcmp", "pow", "sqrt", "fabs", "bool", "true", "false"),
+    *(
+        "numpy",
+        "predict",
+        "out",
+        "float",
+        "str",
+        "abs",
+        "strcmp",
+        "pow",
+        "sqrt",
+        "fabs",
+        "bool",
+        "true",
+        "false",
+    ),
     *("exp", "log", "sin", "cos", "tanh", "cosh", "sinh", "asin", "acos", "atan"),
     *("NAN", "INFINITY", "NULL", "HUGE_VAL", "linux", "unix", "asm", "typeof", "char", "inline"),
+    *(
+        "math_errhandling",
+        "MAXFLOAT",
+        "HUGE",
+        "DOMAIN",
+        "SING",
+        "OVERFLOW",
+        "UNDERFLOW",
+        "TLOSS",
+        "PLOSS",
+        "i386",
+    ),
 }
+# Excel's calendar begins in 1900, and gives that year a 29 February.
+_FIRST_EXCEL_DAY = date(1900, 3, 1)
 
 
 class _Program(NamedTuple):
@@ -113,17 +142,37 @@ def cell_name(position: int, row: int) -> str:
 
 
 def _excel_value(column: Column, cell: str) -> str:
-    reference = str(column.reference)
     if column.kind == "date":
-        return f"({cell} - DATE({', '.join(str(int(part)) for part in reference.split('-'))}))"
+        return _excel_days(cell, date.fromisoformat(str(column.reference)))
     if column.kind == "duration":
         return f"({cell}*86400)"
-    if column.kind != "indicator":
-        return cell
-    if reference in ("True", "False"):
-        return f'IF(UPPER({cell})="{reference.upper()}", 1, 0)'
-    level = reference.replace('"', '""').replace("\n", '"&CHAR(10)&"')
-    return f'IF(EXACT(TRIM({cell}), TRIM("{level}")), 1, 0)'
+    return f"IF({_excel_holds(cell, str(column.reference))}, 1, 0)" if column.kind == "indicator" else cell
+
+
+def _excel_days(cell: str, origin: date) -> str:
+    if origin >= _FIRST_EXCEL_DAY:
+        return f"({cell} - DATE({origin.year}, {origin.month}, {origin.day}))"
+    # Excel keeps earlier dates as text. The calendar repeats every 400 years, so both are moved on by 2,000.
+    stored = f"DATE(YEAR({cell}) + 2000, MONTH({cell}), DAY({cell})) + MOD({cell}, 1)"
+    written = f"DATE(LEFT({cell}, 4) + 2000, MID({cell}, 6, 2), MID({cell}, 9, 2))"
+    written += f" + IF(LEN({cell}) > 10, TIMEVALUE(MID({cell}, 12, 8)), 0)"
+    start = f"DATE({origin.year + 2000}, {origin.month}, {origin.day})"
+    return f"(IF(ISNUMBER({cell}), {stored}, {written}) - {start})"
+
+
+def _excel_holds(cell: str, level: str) -> str:
+    """Whether a cell holds a level, be it still as text or as the value that a spreadsheet makes of that."""
+    if level in ("True", "False"):
+        return f'OR({cell}={level.upper()}, UPPER(TRIM({cell}))="{level.upper()}")'
+    text = '"' + level.replace('"', '""').replace("\n", '"&CHAR(10)&"') + '"'
+    same = f"EXACT(TRIM({cell}), TRIM({text}))"
+    if " " in level:  # TRIM also shortens the runs of spaces inside
+        same = f"AND({same}, ISNUMBER(FIND({text}, {cell})))"
+    if (number := level_number(level)) is not None:
+        return f"OR({cell}={number:.15g}, {same})"
+    if re.search("[0-9]", level) and not level.isalnum():  # perhaps a date, a time or a sum of money
+        return f"OR(IFERROR({cell}=VALUE({text}), FALSE), {same})"
+    return same
 
 
 def _program(equations: Mapping[str, Sum], encoding: Encoding) -> _Program:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lawsmith.expression.latex import latex_name, to_latex
+from lawsmith.expression.latex import for_any_engine, latex_name, to_latex
 from lawsmith.files.atomic import write_whole
 from lawsmith.output.fitted import columns_read, shown_equations, with_unit
 from lawsmith.saved.file import save
@@ -87,7 +87,7 @@ class Output(Saveable):
             raise ValueError(f"language must be one of {', '.join(map(repr, LANGUAGES))}, not {language!r}.")
         equations = {shown.label: shown.expression for shown in shown_equations(self)}
         if language == "latex":
-            return f"\\[{self._typeset()}\\]\n"
+            return f"\\[{for_any_engine(self._typeset())}\\]\n"
         from lawsmith.output import export
 
         if language == "excel":
