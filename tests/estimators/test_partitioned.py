@@ -146,6 +146,7 @@ def test_each_row_keeps_its_target_through_a_shuffle(build):
     model = BeamFeatRegressor().fit(frame[["a", "b"]], frame.y)
     assert model.equation() == "y = a*b/2"
     assert model.summary().design.rows == len(frame)
+    assert model.score(frame[["a", "b"]], frame.y) > 0.99
 
 
 def test_parquet_partitions_that_dask_fuses(tmp_path):

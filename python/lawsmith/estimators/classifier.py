@@ -18,6 +18,7 @@ from lawsmith.output.mixin import Output
 from lawsmith.selection.dependence import SERIAL_ROWS, lag_correlation
 from lawsmith.selection.terms import bare, intercept, varying
 from lawsmith.table.intake import Intake
+from lawsmith.table.partitions import gathered
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -92,6 +93,10 @@ class BeamFeatClassifier(Output, ClassifierMixin, TransformerMixin, BeamFeatBase
         codes = (scores > 0).astype(np.intp) if binary else scores.argmax(axis=1)
         codes[np.isnan(scores if binary else scores.sum(axis=1))] = self.class_prior_.argmax()
         return self.classes_[codes]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose class `predict` gets right."""
+        return super().score(*gathered(X, y, sample_weight)[:3])
 
     def transform(self, X: Any) -> np.ndarray:
         """The value of each term, so that `transform(X) @ coef_.T + intercept_` is the log-odds."""

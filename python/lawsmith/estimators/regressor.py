@@ -18,6 +18,7 @@ from lawsmith.expression.tree import Sum
 from lawsmith.output.mixin import Output
 from lawsmith.search.limits import check_between
 from lawsmith.selection.terms import bare, intercept, size, varying
+from lawsmith.table.partitions import gathered
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -55,6 +56,10 @@ class BeamFeatRegressor(Output, RegressorMixin, TransformerMixin, BeamFeatBase):
         values, matrix = watched_values(equation, self.columns_, X, self.n_jobs)
         reach = equation.scatter.half_width(equation.expression, matrix, level)
         return values - reach, values + reach
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² of `predict(X)`."""
+        return super().score(*gathered(X, y, sample_weight)[:3])
 
     def transform(self, X: Any) -> np.ndarray:
         """The value of each term, so that `transform(X) @ coef_ + intercept_` is `predict(X)`."""

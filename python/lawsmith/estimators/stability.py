@@ -27,6 +27,7 @@ from lawsmith.exceptions import (
 from lawsmith.expression.numeric import evaluate
 from lawsmith.search.limits import check_count
 from lawsmith.table.frames import Frame, as_series
+from lawsmith.table.partitions import gathered
 
 # Terms that correlate this closely are one term with slightly different constants.
 SAME_TERM = 0.999
@@ -117,6 +118,7 @@ def stability_report(
     if resample not in ("splits", "seeds"):
         raise ValueError(f"resample must be 'splits' or 'seeds', not {resample!r}.")
     count, seed = check_count("n_splits", n_splits, most=MOST_SPLITS), seed_from(random_state)
+    X, y, _, groups = gathered(X, y, None, groups)
     frame, y = Frame(X), as_series(y)
     if len(y) != frame.rows:
         raise ValueError(f"X has {frame.rows} rows and y has {len(y)}. They need one target for each row.")
