@@ -227,7 +227,7 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
         frame = self._settings(as_frame(Frame(X), *self._layouts()))
         self._validate_X(frame)
         Y = encode(self._factors, frame)
-        return np.array_split(Y, min(len(Y), 1 + len(Y) * self.n_encoded_features_ // BLOCK))
+        return np.array_split(Y, min(len(Y), 1 + len(Y) * self.n_encoded_features_ // BLOCK) or 1)
 
     def predict(self, X: Any) -> np.ndarray:
         """The expected response, for a new whole plot or block if there are random effects."""

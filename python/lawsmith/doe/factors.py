@@ -129,7 +129,7 @@ class Factor:
                 f"Column {self.name!r} holds {unknown[0]!r}, which is not one of its levels {self.levels}. "
                 "Correct the cell, or add the level to the Factor and fit again."
             )
-        return np.array([rows[level] for level in met])[codes]
+        return np.array([rows[level] for level in met]).reshape(-1, len(self.labels))[codes]
 
 
 def refuse_gaps(gaps: np.ndarray, settings: pd.Series, name: str) -> None:
