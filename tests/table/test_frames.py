@@ -3,7 +3,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from lawsmith import BeamFeatClassifier, BeamFeatRegressor, BeamFeatTransformer
+from lawsmith import BeamFeatClassifier, BeamFeatRegressor, BeamFeatTransformer, CorrelationScorer
+from lawsmith.doe import SimpleRegressor
 from lawsmith.table.intake import take_in
 
 X = np.random.default_rng(0).uniform(1, 5, (150, 2))
@@ -19,6 +20,8 @@ def test_fields_of_packed_records():
             model = BeamFeatRegressor().fit(table, y, sample_weight=records["w"])
             assert model.equation() == "y = x0*x1"
             np.testing.assert_allclose(model.predict(table), Y)
+            scorer = CorrelationScorer()
+            np.testing.assert_allclose(scorer.score_batch(table, y), scorer.score_batch(X, Y))
 
 
 def test_an_arrow_dictionary_holds_levels():
@@ -34,6 +37,7 @@ def test_no_rows_give_no_predictions_and_no_fit(table):
     model = BeamFeatRegressor(effort=0.1).fit(table, y)
     assert model.predict(table[:0]).shape == model.predict_interval(table[:0])[0].shape == (0,)
     assert len(BeamFeatTransformer(effort=0.1).fit(table, y).transform(table[:0])) == 0
+    assert SimpleRegressor().fit(table, y).predict(table[:0]).shape == (0,)
     classifier = BeamFeatClassifier(effort=0.1).fit(table, np.digitize(X[:, 0], [2, 4]))
     assert classifier.predict(table[:0]).shape == (0,)
     assert classifier.predict_proba(table[:0]).shape == (0, 3)

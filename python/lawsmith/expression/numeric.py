@@ -45,7 +45,7 @@ class Noise(NamedTuple):
 
 def as_vector(values: np.ndarray) -> np.ndarray:
     """`values` as the core borrows a vector."""
-    return np.ascontiguousarray(values, dtype=np.float64)
+    return np.require(values, np.float64, ["C", "A"])
 
 
 def evaluate(expression: Sum, X: np.ndarray, threads: int = 1) -> np.ndarray:

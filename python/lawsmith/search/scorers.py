@@ -11,6 +11,7 @@ import numpy as np
 from lawsmith import _core
 from lawsmith._runtime import RandomState, seed_from, thread_count
 from lawsmith.search.limits import check_count
+from lawsmith.table.frames import as_floats
 
 PROBLEM_TYPES = ("regression", "classification")
 
@@ -58,7 +59,7 @@ class CoreScorer(Scorer):
     def score_batch(
         self, candidates: np.ndarray, target: np.ndarray, incumbent: np.ndarray | None = None
     ) -> np.ndarray:
-        candidates = np.asarray(candidates, dtype=np.float64)
+        candidates = as_floats(candidates)
         if candidates.ndim != 2 or np.shape(target) != (len(candidates),):
             raise ValueError(
                 f"candidates need a row for each target, not {candidates.shape} and {np.shape(target)}."
@@ -140,7 +141,7 @@ def target_columns(y: np.ndarray, problem_type: str) -> np.ndarray:
     if problem_type not in PROBLEM_TYPES:
         raise ValueError(f"problem_type must be 'regression' or 'classification', not {problem_type!r}.")
     if problem_type == "regression":
-        return np.asarray(y, dtype=np.float64)[:, None]
+        return as_floats(y)[:, None]
     classes = np.unique(y)
     return (y[:, None] == (classes[1:] if len(classes) == 2 else classes)).astype(np.float64)
 

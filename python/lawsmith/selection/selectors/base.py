@@ -11,6 +11,7 @@ import numpy as np
 from lawsmith._runtime import RandomState
 from lawsmith.search.limits import check_between
 from lawsmith.search.scorers import target_columns
+from lawsmith.table.frames import as_floats
 
 # A column that varies by less than this share of its size is a constant with rounding error.
 CONSTANT = 1e-13
@@ -65,7 +66,7 @@ class Selector(ABC):
         A feature's squared products with that basis add up to its R², or for classes to its eta².
         """
         check_between("target_fdr", self.target_fdr, 1)
-        features, target = np.asarray(features, dtype=np.float64), np.asarray(target)
+        features, target = as_floats(features), np.asarray(target)
         if features.ndim != 2 or target.shape != (len(features),) or len(target) < 3 or not features.size:
             raise ValueError(
                 f"A selector needs a matrix of three or more rows and a target for each, not the shapes "
