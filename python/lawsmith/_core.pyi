@@ -1,14 +1,14 @@
 """Types of the Rust extension."""
 
+from collections.abc import Callable
 from typing import Any, final
 
 import numpy as np
 
 from lawsmith.expression.tree import Sum
-from lawsmith.search.limits import Limits
+from lawsmith.limits import Limits
 
 __version__: str
-MOST_WILDNESS: float
 FUNCTIONS: tuple[str, ...]
 
 def evaluate(expression: Sum, matrix: np.ndarray, threads: int) -> np.ndarray: ...
@@ -16,22 +16,31 @@ def evaluate_within(
     expression: Sum, matrix: np.ndarray, bounds: list[tuple[float, float]], threads: int
 ) -> tuple[np.ndarray, bool]: ...
 def jacobian(expression: Sum, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
-def fit_constants(
-    expression: Sum,
-    matrix: np.ndarray,
-    target: np.ndarray,
-    weights: np.ndarray | None,
-    loss: str,
-    threads: int,
-) -> tuple[Sum, float, np.ndarray]: ...
+
+_Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None, str]
+
+def fit_constants(expression: Sum, rows: _Rows, threads: int) -> tuple[Sum, float, np.ndarray]: ...
+def linearise(
+    likelihood: str, values: np.ndarray, target: np.ndarray, root_weights: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]: ...
 def fit_noise(
     target: np.ndarray, fitted: np.ndarray, weights: np.ndarray | None
 ) -> tuple[float, float, list[int]]: ...
-def search_equations(
-    matrix: np.ndarray, target: np.ndarray, weights: np.ndarray | None, options: dict[str, object]
-) -> tuple[list[tuple[Sum, float, float]], list[tuple[Sum, float, float]], bool, bool, float]: ...
-
-_Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None, str]
+def minimise(
+    expression: Sum,
+    function: Callable[[Sum], tuple[float, list[float], list[float]]],
+    steps: int,
+    tolerance: float,
+) -> Sum: ...
+def spelling_cost(expression: Sum, width: int) -> float: ...
+def form_cost(expression: Sum, prior: float | None, width: int, limits: Limits) -> float | None: ...
+def scores(
+    rows: _Rows, equations: list[tuple[Sum, float]], limits: Limits, threads: int
+) -> list[list[float] | None]: ...
+def fit_formulas(
+    rows: _Rows, formulas: list[tuple[Sum, list[bool], float, bool]], limits: Limits, threads: int
+) -> list[tuple[int, Sum]]: ...
+def search_equations(rows: _Rows, options: dict[str, object]) -> tuple[list[Sum], bool, bool, float]: ...
 
 @final
 class Grown:
@@ -47,15 +56,12 @@ def grow(
     max_time: float | None,
     threads: int,
 ) -> list[Grown]: ...
-def wildness(expression: Sum, matrix: np.ndarray, target: np.ndarray) -> float: ...
 def tidy(expression: Sum) -> Sum: ...
-def cost(expression: Sum, width: int) -> float: ...
-def judge_limits(limits: Limits, equation: Sum) -> tuple[bool, int | None]: ...
 def constant_dimensions(equation: Sum, columns: list[float], target: float) -> list[float]: ...
 def search_features(
     table: np.ndarray,
     targets: np.ndarray,
-    options: dict[str, Any],
+    settings: str,
     limits: Limits,
     scorer: object,
     threads: int,

@@ -39,7 +39,7 @@ from lawsmith import _core
 from lawsmith.expression.parse import parse
 from lawsmith.expression.text import to_text
 from lawsmith.search.equations import search_equations
-from lawsmith.search.limits import make_limits
+from lawsmith.limits import make_limits
 X = np.random.default_rng(0).uniform(0.5, 3, (201, 2))
 print(hashlib.sha256(_core.evaluate(parse({EVERY_KERNEL!r}, {NAMES}), X, 1)).hexdigest())
 found = search_equations(X, 3 * X[:, 0] * np.sin(X[:, 1]), limits=make_limits())

@@ -5,7 +5,7 @@ import pytest
 
 from lawsmith.expression.numeric import fit
 from lawsmith.expression.parse import parse
-from lawsmith.expression.snapping import snap
+from lawsmith.fit.snapping import snap
 from lawsmith.expression.text import to_text
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from lawsmith import BeamSearch
 from lawsmith.expression.numeric import evaluate
-from lawsmith.search.limits import make_limits
+from lawsmith.limits import make_limits
 
 FITTED = ("exp_scaled", "pow", "inv_shift", "log_shift")
 

@@ -6,7 +6,7 @@ from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.parse import parse
 from lawsmith.expression.text import to_text
 from lawsmith.search.equations import search_equations
-from lawsmith.search.limits import make_limits
+from lawsmith.limits import make_limits
 
 NAMES = list("abcdefgh")
 

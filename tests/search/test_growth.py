@@ -4,7 +4,7 @@ from sklearn.datasets import make_friedman1
 
 from lawsmith.expression.numeric import evaluate
 from lawsmith.search.growth import grow, refitted
-from lawsmith.search.limits import make_limits
+from lawsmith.limits import make_limits
 
 X, Y = make_friedman1(1400, noise=1.0, random_state=0)
 

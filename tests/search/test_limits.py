@@ -2,7 +2,7 @@ import pytest
 
 from lawsmith.expression.numeric import tidy
 from lawsmith.expression.parse import parse
-from lawsmith.search.limits import make_limits
+from lawsmith.limits import make_limits
 from lawsmith.table.units import read_units
 
 NAMES = ["x", "z", "t", "w"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from lawsmith.selection.dependence import (
+from lawsmith.split.dependence import (
     autoregression,
     blocks,
     is_serial,
@@ -10,7 +10,7 @@ from lawsmith.selection.dependence import (
     whiten,
     with_dependence,
 )
-from lawsmith.selection.rows import Rows
+from lawsmith.split.rows import Rows
 
 
 def series(rho, shape, seed=0):

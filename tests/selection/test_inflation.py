@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from lawsmith.selection.inflation import design_effects
-from lawsmith.selection.rows import Rows
+from lawsmith.split.correlation import design_effects
+from lawsmith.split.rows import Rows
 
 NOISE = np.random.default_rng(0).standard_normal((4000, 3))
 ROWS = Rows(NOISE, NOISE[:, 0])

@@ -6,10 +6,10 @@ from lawsmith.expression.parse import parse
 from lawsmith.expression.text import to_text
 from lawsmith.selection.choice import choose
 from lawsmith.selection.evidence import Trial
-from lawsmith.selection.rows import Rows
+from lawsmith.split.rows import Rows
 from lawsmith.selection.screen import Screen
-from lawsmith.selection.split import split
-from lawsmith.selection.terms import bare, constant, varying
+from lawsmith.split.holdout import split
+from lawsmith.expression.terms import bare, constant, varying
 
 NAMES = ["x0", "x1", "x2", "x3"]
 SCREEN = Screen(Trial(), 0.1, "bh", True, lambda _: True)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lawsmith.selection.rows import Rows
+from lawsmith.split.rows import Rows
 from lawsmith.selection.significance import p_values
 
 

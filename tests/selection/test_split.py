@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from lawsmith.selection.dependence import blocks
-from lawsmith.selection.rows import Rows
-from lawsmith.selection.split import split
+from lawsmith.split.dependence import blocks
+from lawsmith.split.rows import Rows
+from lawsmith.split.holdout import split
 
 
 def numbered(count, clusters=None, serial=False):

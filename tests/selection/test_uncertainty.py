@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from lawsmith.expression.parse import parse
-from lawsmith.selection.refit import refit
-from lawsmith.selection.rows import Rows
-from lawsmith.selection.uncertainty import errors, scatter
+from lawsmith.fit.constants import refit
+from lawsmith.split.rows import Rows
+from lawsmith.fit.uncertainty import errors, scatter
 
 
 def line(rows=2000, origin=0.0):

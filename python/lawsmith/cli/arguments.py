@@ -89,6 +89,17 @@ def _fit(command: argparse.ArgumentParser) -> None:
     search("--effort", type=float, default=1.0, metavar="N", help="search N times as long (default: 1)")
     search("--max-time", type=float, metavar="SECONDS", help="stop searching then, and take the best so far")
     search("--max-inputs", type=int, metavar="N", help="allow at most N columns in a term")
+    search("--functions", nargs="*", metavar="NAME", help="the only functions to use, such as log exp sqrt")
+    search("--operators", nargs="*", metavar="NAME", help="the only operators to use, of mul div add sub")
+    search(
+        "--intercept", choices=("auto", "yes", "no"), default="auto", help="default: if the data ask for one"
+    )
+    search(
+        "--rows",
+        choices=("auto", "independent", "series"),
+        default="auto",
+        help="whether neighbouring rows share their errors; default: as the residuals show",
+    )
     search("--fdr", type=_share, default=0.1, metavar="RATE", help="false-discovery rate (default: 0.1)")
     _repeatability(search)
     _results(command)

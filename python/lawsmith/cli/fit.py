@@ -18,8 +18,6 @@ from lawsmith.cli.table import PERCENT, Roles, Table
 from lawsmith.files.atomic import write_whole
 from lawsmith.table.spellings import meanings, unclear_unit
 
-MAX_NAMED_ROWS = 10
-
 
 def run(arguments: Namespace) -> Exit:
     check_outputs([arguments.save, arguments.report, *arguments.export], [arguments.table])
@@ -59,6 +57,10 @@ def _estimator(arguments: Namespace, table: Table, roles: Roles) -> Any:
         "effort": arguments.effort,
         "max_time": arguments.max_time,
         "max_inputs": arguments.max_inputs,
+        "unary_ops": arguments.functions,
+        "binary_ops": arguments.operators,
+        "fit_intercept": {"yes": True, "no": False}.get(arguments.intercept, "auto"),
+        "rows": arguments.rows,
         "target_fdr": arguments.fdr,
         "random_state": arguments.seed,
         "n_jobs": arguments.jobs,
@@ -71,12 +73,12 @@ def _estimator(arguments: Namespace, table: Table, roles: Roles) -> Any:
 
 def _summary(model: Any, table: Table, roles: Roles) -> Any:
     """The model's summary, with gross errors named by their rows in the file, and a note on percentages."""
-    from lawsmith.estimators.base import outlier_note
+    from lawsmith.output.sentences import outlier_note
 
     summary = model.summary()
     notes = list(summary.notes)
     if len(outliers := getattr(model, "outliers_", np.empty(0))):
-        notes[notes.index(outlier_note(outliers))] = _outlier_note(roles.X.index[outliers])
+        notes[notes.index(outlier_note(outliers))] = outlier_note(roles.X.index[outliers], "of the file")
     fractions = [
         repr(name)
         for name in _numeric(table, roles.X.join(roles.y))
@@ -91,20 +93,12 @@ def _numeric(table: Table, frame: pd.DataFrame) -> list[str]:
     return [name for name in frame.select_dtypes("floating") if name in table.headers]
 
 
-def _outlier_note(rows: pd.Index) -> str:
-    listed = ", ".join(map(str, rows[:MAX_NAMED_ROWS]))
-    if len(rows) > MAX_NAMED_ROWS:
-        listed += f" and {len(rows) - MAX_NAMED_ROWS} more"
-    subject = f"Row {listed} of the file lies" if len(rows) == 1 else f"Rows {listed} of the file lie"
-    return f"{subject} too far from the equation to be noise, and had no part in the fit."
-
-
 def _print_front(model: Any) -> None:
-    from lawsmith.estimators.summary import table
     from lawsmith.output.fitted import front_cells
+    from lawsmith.output.summary import table
 
-    header, rows = front_cells(model)
-    if len(model.discoveries_) == 1 and len(rows) > 1:
+    header, rows = front_cells(model.results_[0])
+    if len(model.results_) == 1 and len(rows) > 1:
         print(f"\nSimpler and longer equations (* is the fitted model):\n{table(header, rows)}")
 
 

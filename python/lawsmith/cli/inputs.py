@@ -43,7 +43,7 @@ def _columns(model: Any, table: Table) -> pd.DataFrame:
         else:
             # Brackets that are part of the model's own name for the column hold no unit.
             given = None if table.headers[found] == name else table.bracketed(found)
-            wanted = units.get(name, units.get(source))
+            wanted = units[name]
             columns[name] = _values(table, found, given, wanted, spans[source], encoding.percent_fractions)
     return pd.DataFrame(columns, table.file.cells.index).reindex(columns=list(encoding.sources))
 

@@ -48,11 +48,11 @@ def _target(model: Any) -> str:
 
 def _classes(model: Any, X: pd.DataFrame) -> dict[str, np.ndarray]:
     """Rows with gaps stay empty: the model gives them its commonest class, which is no finding."""
-    from lawsmith.output.fitted import class_names
+    from lawsmith.equation import class_names
 
     unknown = np.isnan(model.decision_function(X).reshape(len(X), -1)).any(axis=1)
     chances = np.where(unknown, np.nan, model.predict_proba(X).T)
-    labels = np.array(class_names(model), dtype=object)
+    labels = np.array(class_names(model.classes_), dtype=object)
     predicted = np.where(unknown, np.array(None), labels[chances.argmax(axis=0)])
     return {"predicted": predicted} | {f"P({label})": row for label, row in zip(labels, chances, strict=True)}
 

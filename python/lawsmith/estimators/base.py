@@ -9,14 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from lawsmith._runtime import seed_from
-from lawsmith.estimators.discovery import Discovery, discover
-from lawsmith.estimators.parameters import Parameters
-from lawsmith.estimators.partitioned import over_partitions
-from lawsmith.estimators.searches import Searches
+from lawsmith.equation import Equation
 from lawsmith.exceptions import (
     DegenerateFitWarning,
     NoDiscoveriesError,
@@ -24,15 +20,19 @@ from lawsmith.exceptions import (
     OutlierWarning,
     TimeLimitWarning,
 )
-from lawsmith.expression.digits import LEAST_DIGITS, needed_digits
+from lawsmith.expression.digits import LEAST_DIGITS
 from lawsmith.expression.latex import to_latex
+from lawsmith.expression.terms import bare, values, varying
 from lawsmith.expression.text import to_text
 from lawsmith.expression.tree import Sum
+from lawsmith.fit.likelihood import Likelihood
+from lawsmith.output.fitted import Fitted
 from lawsmith.output.mixin import Saveable
+from lawsmith.output.sentences import cautions, outlier_note
+from lawsmith.parameters import Parameters
+from lawsmith.pipeline.discovery import discover
+from lawsmith.search.proposers import Proposers
 from lawsmith.search.result import SearchResult
-from lawsmith.selection.rows import Loss
-from lawsmith.selection.terms import bare, values, varying
-from lawsmith.table.encoding import Encoding
 from lawsmith.table.groups import group_labels
 from lawsmith.table.intake import Intake, take_in
 from lawsmith.table.partitions import is_partitioned, partition
@@ -40,31 +40,21 @@ from lawsmith.table.partitions import is_partitioned, partition
 if TYPE_CHECKING:
     import sympy
 
-# Rounding errors vary smoothly, so this many points of the training ranges show the worst of them.
-PROBE_ROWS = 256
 # Squares of the data and of their errors must fit in a float.
 MAX_MAGNITUDE = 1e100
 
 
-class BeamFeatBase(Saveable, Parameters, BaseEstimator):
-    """A subclass's `fit` calls `_take_in` and then `_discover`, which sets `discoveries_`.
+class BeamFeatBase(Saveable, Fitted, Parameters, BaseEstimator):
+    """A subclass's `fit` calls `_take_in` and then `_discover`, which sets `results_`.
 
     To add a parameter, declare it in a subclass decorated as `Parameters` is.
     """
-
-    columns_: Encoding
-    target_name_: str
-    #: One for each equation: a regression has one, and a classification one for each class beyond two.
-    discoveries_: tuple[Discovery, ...]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.target_tags.required = True
         return tags
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "discoveries_" in vars(self)
 
     def _take_in(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, *, classify: bool = False
@@ -80,24 +70,26 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
         return table, None if groups is None else group_labels(groups, table, len(y))
 
     def _discover(
-        self, table: Intake, targets: Sequence[np.ndarray], groups: np.ndarray | None, loss: Loss
+        self,
+        table: Intake,
+        targets: Sequence[tuple[str, np.ndarray]],
+        groups: np.ndarray | None,
+        likelihood: Likelihood,
     ) -> None:
-        """Find an equation for each of `targets`, store the results and warn of what is amiss."""
-        searches = Searches.prepare(self, table)
-        found = tuple(
-            over_partitions(discover(searches, table, y, groups, loss), searches, table, y, loss)
-            for y in targets
-        )
-        nothing = not any(varying(one.equation.expression) for one in found)
-        message = (
-            f"No term passed the screen at target_fdr={self.target_fdr}, so the model is a constant. The "
-            "target may not depend on these columns; more rows or a higher effort may also help."
-        )
-        nothing = nothing and (loss != "squares" or table.y.min() < table.y.max())
-        if nothing and self.on_no_discoveries == "raise":
-            raise NoDiscoveriesError(message)
+        """Find an equation for each labelled target, store the results and warn of what is amiss."""
+        proposers = Proposers.prepare(self, table, likelihood)
+        found = tuple(discover(proposers, table, label, y, groups) for label, y in targets)
+        nothing = not any(varying(one.expression) for one in found) and table.y.min() < table.y.max()
+        if nothing:
+            message = " ".join([
+                f"No term passed at target_fdr={self.target_fdr}, so the model is a constant.",
+                *cautions(found[0])[:1],
+                "The target may not depend on these columns; more rows or a higher effort may also help.",
+            ])  # fmt: skip
+            if self.on_no_discoveries == "raise":
+                raise NoDiscoveriesError(message)
 
-        self.columns_, self.target_name_, self.discoveries_ = table.encoding, table.target_name, found
+        self.columns_, self.target_name_, self.results_ = table.encoding, table.target_name, found
         self.n_features_in_ = len(table.encoding.sources)
         self.__dict__.pop("feature_names_in_", None)
         if table.encoding.named:
@@ -105,50 +97,33 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
         if nothing:
             warnings.warn(message, NoDiscoveriesWarning, stacklevel=3)
         for one in found:
-            self._warn_of(one, loss)
+            self._warn_of(one)
             if self.verbose > 1:
                 print(one.search_result.summary())
             if self.verbose:
-                print(self._text(one.equation.expression, one.digits))
+                print(to_text(one.expression, self.columns_.names, one.digits))
 
-    def _warn_of(self, found: Discovery, loss: Loss) -> None:
-        has_terms = bool(varying(found.equation.expression))
+    def _warn_of(self, found: Equation) -> None:
+        has_terms = bool(varying(found.expression))
         if has_terms and not found.passed and self.selector is not None:
-            message = "No term passed the screen, so the model is the best untested equation."
+            message = "No term passed, so the model is the best untested equation."
             warnings.warn(message, NoDiscoveriesWarning, stacklevel=4)
         if found.timed_out:
             message = f"max_time={self.max_time} ended the search; this is the best equation so far."
             warnings.warn(message, TimeLimitWarning, stacklevel=4)
         if has_terms and len(found.outliers):
             warnings.warn(outlier_note(found.outliers), OutlierWarning, stacklevel=4)
-        if has_terms and loss == "squares" and found.equation.held_out.value < 0:
+        if has_terms and found.fitted.held_out.value < 0:
             message = "On held-out rows the equation predicts worse than their mean does."
             warnings.warn(message, DegenerateFitWarning, stacklevel=4)
 
-    @property
-    def _found(self) -> tuple[Discovery, ...]:
-        try:
-            return self.discoveries_
-        except AttributeError:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
-
-    def _text(self, expression: Sum, digits: int | Sequence[int] = LEAST_DIGITS) -> str:
-        return to_text(expression, self.columns_.names, digits)
-
-    def _digits(self, found: Discovery, index: int) -> tuple[int, ...]:
-        """The digits that a member of the front needs to agree with `predict`."""
-        if index == found.chosen:
-            return found.digits
-        least, greatest = np.nan_to_num(self.columns_.ranges).T
-        probes = np.random.default_rng(0).uniform(least, greatest, (PROBE_ROWS, len(least)))
-        return needed_digits(found.front[index].expression, probes)
+    def _text(self, feature: Sum) -> str:
+        return to_text(feature, self.columns_.names, LEAST_DIGITS)
 
     @property
     def features_(self) -> list[Sum]:
         """The distinct terms without their coefficients, the largest effect first."""
-        return list(
-            dict.fromkeys(bare(term) for one in self._found for term in varying(one.equation.expression))
-        )
+        return list(dict.fromkeys(bare(term) for one in self._equations for term in varying(one.expression)))
 
     @property
     def n_features_out_(self) -> int:
@@ -196,29 +171,37 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
         )
 
     @property
+    def feature_importances_(self) -> np.ndarray:
+        """For each of the table's columns, its share of how far the equations vary; zero if none reads it.
+
+        A column is moved through its training range while the others hold values drawn from theirs.
+        """
+        effects = np.sum([one.effects() for one in self._equations], axis=0)
+        return effects / (np.sum(effects) or 1.0)
+
+    @property
     def search_result_(self) -> SearchResult:
         """The feature beam's result, with its `trace`."""
-        return self._found[0].search_result
+        return self._equations[0].search_result
 
     @property
     def searched_whole_(self) -> bool:
-        """Whether no rows were held out, so that each test had to pay for the search instead."""
-        return any(one.design.searched_whole for one in self._found)
+        """Whether no rows were held out, so that each test was corrected for the search instead."""
+        return any(one.design.searched_whole for one in self._equations)
 
     @property
     def timed_out_(self) -> bool:
         """Whether `max_time` ended the search."""
-        return any(one.timed_out for one in self._found)
+        return any(one.timed_out for one in self._equations)
 
     @property
     def fdr_controlled_(self) -> bool | None:
         """Whether there are terms and the guarantee covers them; None without a screen."""
-        with_terms = [one for one in self._found if varying(one.equation.expression)]
-        if self.selector is None:
+        with_terms = [one for one in self._equations if varying(one.expression)]
+        testing = self._equations[0].testing
+        if testing.route == "untested":
             return None
-        return (
-            self.selection_holdout is not None and bool(with_terms) and all(one.passed for one in with_terms)
-        )
+        return testing.holdout_requested and bool(with_terms) and all(one.passed for one in with_terms)
 
     @property
     def fdr_scope_(self) -> str | None:
@@ -233,11 +216,11 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
                 "formula": self._text(bare(evidence.term)),
                 "p_value": evidence.weakest,
                 "q_value": q_value,
-                "screened": q_value <= self.target_fdr,
+                "screened": q_value <= one.testing.level,
                 "kept": kept,
             }
-            for one in self._found
-            for evidence, q_value, kept in one.verdicts
+            for one in self._equations
+            for evidence, q_value, kept in one.testing.verdicts
         ]
 
     @property
@@ -249,13 +232,13 @@ class BeamFeatBase(Saveable, Parameters, BaseEstimator):
                 "column": self.columns_.names[column],
                 "p_value": p_value,
                 "q_value": (scaled := q_value * p_value / evidence.weakest if p_value else 0.0),
-                "null_rejected": scaled <= self.target_fdr,
+                "null_rejected": scaled <= one.testing.level,
             }
-            for one in self._found
-            for evidence, q_value, _ in one.verdicts
+            for one in self._equations
+            for evidence, q_value, _ in one.testing.verdicts
             for column, p_value in evidence.columns.items()
         ]
-        return report if self.input_test else None
+        return report if self._equations[0].testing.columns_tested else None
 
 
 def _check_magnitudes(table: Intake) -> None:
@@ -266,12 +249,3 @@ def _check_magnitudes(table: Intake) -> None:
             f"Column {name!r} reaches {sizes[index]:.3g} in size, and the limits are {1 / MAX_MAGNITUDE:g} "
             f"and {MAX_MAGNITUDE:g}. Express it in other units."
         )
-
-
-def outlier_note(rows: np.ndarray) -> str:
-    """A sentence that names the gross errors."""
-    listed = ", ".join(map(str, rows[:10])) + (f" and {len(rows) - 10} more" if len(rows) > 10 else "")
-    subject = (
-        f"Row {listed} (counting from 0) lies" if len(rows) == 1 else f"Rows {listed} (counting from 0) lie"
-    )
-    return f"{subject} too far from the equation to be noise, and had no part in the fit."

@@ -9,14 +9,15 @@ import numpy as np
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import ClassifierMixin, TransformerMixin
 
+from lawsmith._checks import check_between
+from lawsmith.equation import class_labels
 from lawsmith.estimators.base import BeamFeatBase
-from lawsmith.estimators.class_summary import ClassSummary, summarise
-from lawsmith.estimators.extrapolation import watched_values
-from lawsmith.estimators.parameters import check_between
-from lawsmith.output.fitted import shown_equations
+from lawsmith.expression.terms import bare, coefficient, intercept, varying
+from lawsmith.fit.likelihood import LOGISTIC
 from lawsmith.output.mixin import Output
-from lawsmith.selection.dependence import SERIAL_ROWS, lag_correlation
-from lawsmith.selection.terms import bare, intercept, varying
+from lawsmith.output.summary import ClassSummary
+from lawsmith.search.scorers import target_columns
+from lawsmith.split.correlation import SERIAL_ROWS, lag_correlation
 from lawsmith.table.intake import Intake
 from lawsmith.table.partitions import gathered
 
@@ -33,7 +34,7 @@ DRIFT = 0.5
 class BeamFeatClassifier(Output, ClassifierMixin, TransformerMixin, BeamFeatBase):
     """Find an equation for the log-odds of each class, and test it on rows that the search did not see.
 
-    Two classes share one equation, for the second. `lawsmith.estimators.parameters.Parameters` describes
+    Two classes share one equation, for the second. `lawsmith.parameters.Parameters` describes
     the parameters.
 
     >>> import numpy as np
@@ -59,10 +60,10 @@ class BeamFeatClassifier(Output, ClassifierMixin, TransformerMixin, BeamFeatBase
             table.classes[present],
             replace(table, y=codes.astype(np.float64), classes=table.classes[present]),
         )
-        if labels is None and _is_merely_sorted(table, len(classes)):
+        if labels is None and self.rows == "auto" and _is_merely_sorted(table, len(classes)):
             table = _shuffled(table)
-        marked = range(len(classes)) if len(classes) > 2 else [1]
-        self._discover(table, [(table.y == code).astype(np.float64) for code in marked], labels, "logistic")
+        targets = target_columns(table.y, "classification").T.copy()
+        self._discover(table, list(zip(class_labels(classes), targets, strict=True)), labels, LOGISTIC)
         self.classes_ = classes
         self.class_prior_ = np.bincount(table.y.astype(np.intp), table.weights).astype(np.float64)
         self.class_prior_ /= self.class_prior_.sum()
@@ -73,7 +74,7 @@ class BeamFeatClassifier(Output, ClassifierMixin, TransformerMixin, BeamFeatBase
 
         They are NaN where an equation is undefined or reads a gap.
         """
-        scores = [watched_values(one.equation, self.columns_, X, self.n_jobs)[0] for one in self._found]
+        scores = [one.values(X, self.n_jobs)[0] for one in self._equations]
         return scores[0] if len(scores) == 1 else np.column_stack(scores)
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -107,23 +108,19 @@ class BeamFeatClassifier(Output, ClassifierMixin, TransformerMixin, BeamFeatBase
         """A row for each equation, with the coefficient of each of `formulas()` on the scale of the data."""
         features = self.features_
         rows = [
-            {bare(term): term.coefficient.value for term in varying(one.equation.expression)}
-            for one in self._found
+            {bare(term): coefficient(term) for term in varying(one.expression)} for one in self._equations
         ]
         return np.array([[row.get(feature, 0.0) for feature in features] for row in rows])
 
     @property
     def intercept_(self) -> np.ndarray:
         """The constant term of each equation."""
-        constants = (intercept(one.equation.expression) for one in self._found)
-        return np.array([sum((term.coefficient.value for term in terms), 0.0) for terms in constants])
+        constants = (intercept(one.expression) for one in self._equations)
+        return np.array([sum((coefficient(term) for term in terms), 0.0) for terms in constants])
 
     def equation(self, precision: int | None = None) -> str:
         """The equations as text, one a line, by default with the digits that predictions need."""
-        return "\n".join(
-            f"{label} = {self._text(expression, digits if precision is None else precision)}"
-            for label, expression, digits in shown_equations(self)
-        )
+        return "\n".join(one.text(precision) for one in self._equations)
 
     def latex(self) -> str:
         """The equations as LaTeX, without math delimiters."""
@@ -133,13 +130,13 @@ class BeamFeatClassifier(Output, ClassifierMixin, TransformerMixin, BeamFeatBase
         """The log-odds of the second of two classes, or each class with its own."""
         from lawsmith.expression.symbolic import to_sympy
 
-        sides = [to_sympy(one.equation.expression, self.columns_.names) for one in self._found]
+        sides = [to_sympy(one.expression, self.columns_.names) for one in self._equations]
         return sides[0] if len(sides) == 1 else dict(zip(self.classes_.tolist(), sides, strict=True))
 
     def summary(self, level: float = 0.95) -> ClassSummary:
         """Every constant with its interval at `level`, each term's q-value, and each equation's error."""
         check_between("level", level, 1)
-        return summarise(self, self.equation(), level)
+        return ClassSummary.of(self._equations, level)
 
 
 def _is_merely_sorted(table: Intake, count: int) -> bool:

@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin, TransformerMixin
 
-from lawsmith.estimators import summary as account
-from lawsmith.estimators.base import BeamFeatBase, outlier_note
-from lawsmith.estimators.extrapolation import watched_values
-from lawsmith.expression.latex import latex_name, to_latex
-from lawsmith.expression.text import text_name
+from lawsmith._checks import check_between
+from lawsmith.estimators.base import BeamFeatBase
+from lawsmith.expression.terms import bare, coefficient, intercept, size, varying
 from lawsmith.expression.tree import Sum
+from lawsmith.fit.likelihood import NORMAL
+from lawsmith.output import sentences
 from lawsmith.output.mixin import Output
-from lawsmith.search.limits import check_between
-from lawsmith.selection.terms import bare, intercept, size, varying
+from lawsmith.output.summary import Summary, rival_lines, rivals_note, table
 from lawsmith.table.partitions import gathered
 
 if TYPE_CHECKING:
@@ -25,9 +24,9 @@ if TYPE_CHECKING:
 
 
 class BeamFeatRegressor(Output, RegressorMixin, TransformerMixin, BeamFeatBase):
-    """Find a short equation for a numeric target, and test it on rows that the search did not see.
+    """Find a short equation for a numeric target, and test it.
 
-    `lawsmith.estimators.parameters.Parameters` describes the parameters.
+    `lawsmith.parameters.Parameters` describes the parameters.
 
     >>> import numpy as np
     >>> X = np.random.default_rng(0).uniform(1, 5, (200, 3))
@@ -42,19 +41,19 @@ class BeamFeatRegressor(Output, RegressorMixin, TransformerMixin, BeamFeatBase):
         and count as one observation in the tests.
         """
         table, labels = self._take_in(X, y, sample_weight, groups)
-        self._discover(table, [table.y], labels, "squares")
+        self._discover(table, [(table.target_name, table.y)], labels, NORMAL)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The equation's value on each row: NaN where it is undefined or reads a gap."""
-        return watched_values(self._found[0].equation, self.columns_, X, self.n_jobs)[0]
+        return self._equations[0].values(X, self.n_jobs)[0]
 
     def predict_interval(self, X: Any, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper bounds that hold a new measurement on each row with probability `level`."""
         check_between("level", level, 1)
-        equation = self._found[0].equation
-        values, matrix = watched_values(equation, self.columns_, X, self.n_jobs)
-        reach = equation.scatter.half_width(equation.expression, matrix, level)
+        equation = self._equations[0]
+        values, matrix = equation.values(X, self.n_jobs)
+        reach = equation.fitted.spread.half_width(equation.expression, matrix, level)
         return values - reach, values + reach
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -68,47 +67,40 @@ class BeamFeatRegressor(Output, RegressorMixin, TransformerMixin, BeamFeatBase):
     @property
     def expression_(self) -> Sum:
         """The right-hand side, over `columns_`."""
-        return self._found[0].equation.expression
+        return self._equations[0].expression
 
     @property
     def coef_(self) -> np.ndarray:
         """The coefficient of each of `formulas()`, on the scale of the data."""
-        return np.array([term.coefficient.value for term in varying(self.expression_)])
+        return np.array(list(map(coefficient, varying(self.expression_))))
 
     @property
     def intercept_(self) -> float:
         """The constant term; zero if there is none."""
-        return float(sum(term.coefficient.value for term in intercept(self.expression_)))
+        return float(sum(map(coefficient, intercept(self.expression_))))
 
     @property
     def outliers_(self) -> np.ndarray:
         """The positions of the rows that were left out of the fit as gross errors."""
-        return self._found[0].outliers
+        return self._equations[0].outliers
 
     @property
     def noise_model_(self) -> str:
         """How the noise depends on the value: "additive", "proportional" or "mixed"."""
-        return account.noise_model(self._found[0].equation)[0]
+        return sentences.noise(self._equations[0])[0]
 
     @property
     def rivals_(self) -> list[str]:
-        """Other equations that fit about as well as the screen's choice."""
-        return [f"{text_name(self.target_name_)} = {self._text(rival)}" for rival in self._found[0].rivals]
+        """Other equations that fit about as well as the chosen one."""
+        return rival_lines(self._equations[0])[0]
 
     def equation(self, precision: int | None = None) -> str:
         """The equation as text, by default with the digits that it needs to agree with `predict`."""
-        return self._line(self._found[0].active, precision)
-
-    def _line(self, index: int, precision: int | None) -> str:
-        found = self._found[0]
-        digits = self._digits(found, index) if precision is None else precision
-        return f"{text_name(self.target_name_)} = {self._text(found.front[index].expression, digits)}"
+        return self._equations[0].text(precision)
 
     def latex(self, precision: int | None = None) -> str:
         """The equation as LaTeX, without math delimiters."""
-        found = self._found[0]
-        digits = self._digits(found, found.active) if precision is None else precision
-        return f"{latex_name(self.target_name_)} = {to_latex(self.expression_, self.columns_.names, digits)}"
+        return self._typeset(precision)
 
     def sympy(self) -> Expr:
         """The right-hand side over symbols named as the columns, exact where a constant was snapped."""
@@ -119,10 +111,10 @@ class BeamFeatRegressor(Output, RegressorMixin, TransformerMixin, BeamFeatBase):
     @property
     def equations_(self) -> list[dict[str, Any]]:
         """The front of size against error, smallest first; empty if no term passed."""
-        found = self._found[0]
+        equation = self._equations[0]
         return [
             {
-                "equation": self._line(index, None),
+                "equation": equation.text(member=index),
                 "expression": one.expression,
                 "formulas": [self._text(bare(term)) for term in varying(one.expression)],
                 "n_terms": len(varying(one.expression)),
@@ -131,63 +123,45 @@ class BeamFeatRegressor(Output, RegressorMixin, TransformerMixin, BeamFeatBase):
                 "rmse": one.training.error,
                 "held_out_r2": one.held_out.value,
                 "held_out_rmse": one.held_out.error,
-                "selected": index == found.active,
+                "selected": index == equation.in_use,
             }
-            for index, one in enumerate(found.front)
+            for index, one in enumerate(equation.front)
             if varying(one.expression)
         ]
 
     def equations(self, precision: int | None = None, max_n_terms: int | None = None) -> str:
         """The front of size against error as a table, whose numbers `select_equation` takes."""
-        found = self._found[0]
+        equation = self._equations[0]
         rows = [
             [
-                f"{'*' if index == found.active else ' '} {index}",
+                f"{'*' if index == equation.in_use else ' '} {index}",
                 str(size(one.expression)),
-                account.share(one.training.value),
-                f"{one.training.error:.3g}",
-                self._line(index, precision),
+                sentences.share(one.training.value),
+                sentences.number(one.training.error),
+                equation.text(precision, index),
             ]
-            for index, one in enumerate(found.front)
+            for index, one in enumerate(equation.front)
             if max_n_terms is None or len(varying(one.expression)) <= max_n_terms
         ]
-        tested = f" Only number {found.chosen} passed the screen." * any(one.kept for one in found.verdicts)
-        footer = f"* marks the fitted model.{tested}"
+        tested = f" Only number {equation.chosen} passed the tests." * any(
+            one.kept for one in equation.testing.verdicts
+        )
         parts = (
-            account.table(["  #", "size", "R²", "RMSE", "equation"], rows),
-            footer,
-            account.rivals_note(self.rivals_),
+            table(["  #", "size", "R²", "RMSE", "equation"], rows),
+            f"* marks the fitted model.{tested}",
+            rivals_note(*rival_lines(equation)),
         )
         return "\n".join(filter(None, parts))
 
     def select_equation(self, index: int) -> Self:
-        """Make a member of `equations()` the fitted model. The guarantee covers only the screen's choice."""
-        found = self._found[0]
-        count = len(found.front)
+        """Make a member of `equations()` the fitted model. The guarantee covers only the fit's own choice."""
+        count = len(self._equations[0].front)
         if not isinstance(index, Integral) or not -count <= index < count:
             raise ValueError(f"index must be a number from equations(), 0 to {count - 1}, not {index!r}.")
-        self.discoveries_ = (replace(found, active=int(index) % count),)
+        self.results_ = (replace(self.results_[0], in_use=int(index) % count),)
         return self
 
-    def summary(self, level: float = 0.95) -> account.Summary:
+    def summary(self, level: float = 0.95) -> Summary:
         """Every constant with its interval at `level`, each term's q-value, the error, and the rivals."""
         check_between("level", level, 1)
-        found, names = self._found[0], self.columns_.names
-        equation, notes = found.equation, list(found.notes)
-        if len(found.outliers):
-            notes.append(outlier_note(found.outliers))
-        if found.timed_out:
-            notes.append("max_time ended the search, so a longer one may find a better equation.")
-        return account.Summary(
-            self.equation(),
-            level,
-            account.constant_rows(found, names, self.target_name_, self._digits(found, found.active), level),
-            account.term_rows(found, names),
-            *equation.training,
-            *equation.held_out,
-            *account.noise_model(equation),
-            found.design,
-            account.guarantee(found, self),
-            tuple(self.rivals_),
-            tuple(notes),
-        )
+        return Summary.of(self._equations[0], level)

@@ -15,6 +15,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
+from lawsmith._checks import check_count, check_option
 from lawsmith._runtime import RandomState, seed_from
 from lawsmith.estimators.base import BeamFeatBase
 from lawsmith.exceptions import (
@@ -25,7 +26,6 @@ from lawsmith.exceptions import (
     UnseenLevelWarning,
 )
 from lawsmith.expression.numeric import evaluate
-from lawsmith.search.limits import check_count
 from lawsmith.table.frames import Frame, as_series
 from lawsmith.table.partitions import gathered
 
@@ -115,8 +115,7 @@ def stability_report(
 
     if not isinstance(estimator, BeamFeatBase):
         raise TypeError(f"estimator must be one of lawsmith's BeamFeat estimators, not {estimator!r}.")
-    if resample not in ("splits", "seeds"):
-        raise ValueError(f"resample must be 'splits' or 'seeds', not {resample!r}.")
+    check_option("resample", resample, ("splits", "seeds"))
     count, seed = check_count("n_splits", n_splits, most=MOST_SPLITS), seed_from(random_state)
     X, y, _, groups = gathered(X, y, None, groups)
     frame, y = Frame(X), as_series(y)

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from lawsmith.estimators.base import BeamFeatBase
-from lawsmith.estimators.extrapolation import watched_values
+from lawsmith.fit.likelihood import LOGISTIC, NORMAL
 from lawsmith.search.scorers import target_columns
 
 
@@ -19,7 +19,7 @@ class BeamFeatTransformer(TransformerMixin, BeamFeatBase):
     """Turn a table into the terms that passed the screen, for the next step of a pipeline.
 
     When none passes, the output is one column of ones, named "1", from which any model learns the mean.
-    `lawsmith.estimators.parameters.Parameters` describes the other parameters.
+    `lawsmith.parameters.Parameters` describes the other parameters.
 
     >>> import numpy as np
     >>> X = np.random.default_rng(0).uniform(1, 5, (200, 3))
@@ -34,14 +34,14 @@ class BeamFeatTransformer(TransformerMixin, BeamFeatBase):
         """Search and test, as the regressor or the classifier does."""
         classify = self.problem_type == "classification"
         table, labels = self._take_in(X, y, sample_weight, groups, classify=classify)
-        targets = list(np.ascontiguousarray(target_columns(table.y, self.problem_type).T))
-        self._discover(table, targets, labels, "logistic" if classify else "squares")
+        targets = [(table.target_name, y) for y in target_columns(table.y, self.problem_type).T.copy()]
+        self._discover(table, targets, labels, LOGISTIC if classify else NORMAL)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """A column for each term: NaN where it is undefined or reads a gap."""
-        for found in self._found:
-            watched_values(found.equation, self.columns_, X, self.n_jobs)
+        for found in self._equations:
+            found.values(X, self.n_jobs)
         terms = self._term_values(X)
         return terms if terms.shape[1] else np.ones((len(terms), 1))
 

@@ -45,6 +45,7 @@ _ESCAPES = {
 _LATIN = re.compile(r"(?![ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų])[À-ž¡-§©®¿‘’“”–—‰€]")  # noqa: RUF001
 _SCRIPTS = {"<sub>": "_", "<super>": "^"}
 _COMMANDS = {
+    "erf": r"\mathrm{erf}",
     "asin": r"\arcsin",
     "acos": r"\arccos",
     "atan": r"\arctan",
@@ -132,6 +133,9 @@ class _Latex(Notation):
 
     def power(self, base: str, exponent: Piece) -> str:
         return f"{base}^{{{exponent.text}}}"
+
+    def comparison(self, left: str, operator: str, right: str) -> str:
+        return rf"\left[{left} {operator} {right}\right]"
 
     def call(self, function: str, argument: str) -> str:
         if function == "sqrt":

@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from lawsmith.expression.exact import Exact, recognise
+from lawsmith.expression.spelling import as_written, sides, variable_power
 from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
 
 Digits = int | Sequence[int] | None
@@ -40,6 +41,7 @@ class Notation(ABC):
     negative = "-"
     #: A fraction bar would be too small to read in an exponent.
     slash = "/"
+    comma = ", "
 
     @abstractmethod
     def pi(self, names: Sequence[str]) -> str: ...
@@ -64,7 +66,11 @@ class Notation(ABC):
 
     @abstractmethod
     def call(self, function: str, argument: str) -> str:
-        """One of the expression's functions, or "sqrt"."""
+        """One of the expression's functions, "sqrt", "min" or "max"."""
+
+    def comparison(self, left: str, operator: str, right: str) -> str:
+        """One where it holds, and zero elsewhere."""
+        return f"[{left} {operator} {right}]"
 
     def within(self, piece: Piece, binding: Binding) -> str:
         return piece.text if piece.binding >= binding else self.brackets(piece.text)
@@ -75,7 +81,9 @@ def lay_out(expression: Sum, names: Sequence[str], digits: Digits, notation: Not
 
 
 def lay_out_terms(expression: Sum, names: Sequence[str], digits: Digits, notation: Notation) -> list[str]:
-    return _Layout(names, notation).signed(_reading_order(rounded(expression, digits).terms, inner=False))
+    return _Layout(names, notation).signed(
+        _reading_order(as_written(rounded(expression, digits)).terms, inner=False)
+    )
 
 
 def rounded(expression: Sum, digits: Digits) -> Sum:
@@ -84,25 +92,13 @@ def rounded(expression: Sum, digits: Digits) -> Sum:
         return expression
     values = expression.free_constants()
     counts = [digits] * len(values) if isinstance(digits, int) else digits
-    shown = [Constant(round_to(value, count), True) for value, count in zip(values, counts, strict=True)]
-    return expression.with_free_constants(shown)
+    return expression.with_free_values(round_to(*pair) for pair in zip(values, counts, strict=True))
 
 
 def round_to(value: float, digits: int) -> float:
     if digits < 1:
         raise ValueError(f"A constant needs at least one significant digit, not {digits}.")
     return float(f"{value:.{min(digits, 17)}g}")
-
-
-def variable_power(call: Call) -> tuple[Sum, Sum] | None:
-    """The base and exponent of `x^n`, which is stored as `exp(n*log(x))`."""
-    if call.function != "exp" or len(call.argument.terms) != 1:
-        return None
-    coefficient, factors = call.argument.terms[0]
-    for i, (base, exponent) in reversed(list(enumerate(factors))):
-        if isinstance(base, Call) and base.function == "log" and exponent.value == 1:
-            return base.argument, Sum((Term(coefficient, (*factors[:i], *factors[i + 1 :])),))
-    return None
 
 
 class _Bar(NamedTuple):
@@ -201,6 +197,17 @@ class _Layout:
             return Piece(self.notation.name(self.names[base]))
         if power := variable_power(base):
             return self.superscript(*(self.sum(part) for part in power))
+        if base.function in ("min", "max"):
+            return Piece(
+                self.notation.call(
+                    base.function, self.notation.comma.join(self.sum(one).text for one in sides(base))
+                )
+            )
+        if base.function == "step":
+            larger, smaller = sides(base)
+            if larger.columns() or not smaller.columns():
+                return Piece(self.notation.comparison(self.sum(larger).text, ">", self.sum(smaller).text))
+            return Piece(self.notation.comparison(self.sum(smaller).text, "<", self.sum(larger).text))
         argument = self.sum(base.argument)
         return (
             argument if base.function == "group" else Piece(self.notation.call(base.function, argument.text))

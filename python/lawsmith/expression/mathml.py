@@ -27,6 +27,7 @@ class _MathML(Notation):
     minus = '<mo form="infix">&minus;</mo>'
     negative = '<mo form="prefix">&minus;</mo>'
     slash = '<mo lspace="0" rspace="0">/</mo>'
+    comma = "<mo>,</mo>"
 
     def pi(self, names: Sequence[str]) -> str:
         return "<mi>&pi;</mi>"
@@ -52,6 +53,9 @@ class _MathML(Notation):
 
     def power(self, base: str, exponent: Piece) -> str:
         return f"<msup><mrow>{base}</mrow><mrow>{exponent.text}</mrow></msup>"
+
+    def comparison(self, left: str, operator: str, right: str) -> str:
+        return f"<mrow><mo>[</mo>{left}<mo>{escape(operator)}</mo>{right}<mo>]</mo></mrow>"
 
     def call(self, function: str, argument: str) -> str:
         if function == "sqrt":

@@ -10,8 +10,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from lawsmith.expression import algebra
+from lawsmith.expression.model import Model
 from lawsmith.expression.text import INDICATOR
-from lawsmith.expression.tree import Sum
+from lawsmith.expression.tree import Constant, Sum, Term
 
 if TYPE_CHECKING:
     import sympy as sp
@@ -24,16 +25,16 @@ START_STEP = 0.1
 
 _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<quoted>`(?:[^`]|``)*`|{INDICATOR.pattern})"
-    r"|(?P<operator>\*\*|[-+*/^()=\N{MINUS SIGN}\N{MULTIPLICATION SIGN}\N{MIDDLE DOT}])"
+    r"|(?P<operator>\*\*|[-+*/^()=,<>\N{MINUS SIGN}\N{MULTIPLICATION SIGN}\N{MIDDLE DOT}])"
 )
 _SPELLINGS = {"**": "^", "\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": "*", "\N{MIDDLE DOT}": "*"}
 _PI = ("pi", "π")
 
 
-def parse(equation: str | sp.Expr, names: Sequence[str], *, constants: bool = True) -> Sum:
-    """The expression for text such as `a*x/(b + x)`, or for a sympy expression.
+def parse(equation: str | sp.Expr, names: Sequence[str], *, constants: bool = True) -> Model:
+    """The model for text such as `a*x/(b + x)`, or for a sympy expression.
 
-    A name that is not in `names` is a fitted constant, or an error if `constants` is false. Numbers with a
+    A name that is not in `names` is a parameter, the same wherever it stands, or an error if `constants` is false. Numbers with a
     decimal point are fitted constants too, whereas whole numbers and `pi` are exact. The summands stay as
     they were written, and a leading `y =` is skipped.
     """
@@ -41,9 +42,10 @@ def parse(equation: str | sp.Expr, names: Sequence[str], *, constants: bool = Tr
     if not isinstance(equation, str) and not hasattr(equation, "free_symbols"):
         raise TypeError(f"An equation is a string or a sympy expression, not {reprlib.repr(equation)}.")
     try:
-        return (
+        read = (
             _Parser(equation, scope).equation() if isinstance(equation, str) else _from_sympy(equation, scope)
         )
+        return Model(read, tuple(scope.parameters))
     except ValueError as error:
         shown = (
             repr(equation[:60] + "..." * (len(equation) > 60)) if isinstance(equation, str) else "from sympy"
@@ -57,7 +59,7 @@ class _Scope:
     def __init__(self, names: Sequence[str], constants: bool) -> None:
         self.columns = {name: index for index, name in enumerate(names)}
         self.constants = constants
-        self.starts: dict[str, float] = {}
+        self.parameters: dict[str, int] = {}
 
     def resolve(self, name: str, must_be_column: bool = False) -> Sum:
         if name in self.columns:
@@ -69,9 +71,8 @@ class _Scope:
             raise ValueError(
                 f"there is no column {name!r}" + (f" (the nearest is {close[0]!r})" if close else "")
             )
-        return algebra.number(
-            self.starts.setdefault(name, 1 + START_STEP * (len(self.starts) + 1)), free=True
-        )
+        index = self.parameters.setdefault(name, len(self.parameters))
+        return Sum((Term(Constant(1 + START_STEP * (index + 1), True, index)),))
 
     def unquoted(self, text: str) -> list[str]:
         """Names such as NT-proBNP in the text, longest first, that need no backticks to be unambiguous."""
@@ -163,18 +164,29 @@ class _Parser:
 
     def atom(self, depth: int) -> Sum:
         if self.take("("):
-            return self.bracketed(depth)
+            return self.closed([self.sum(depth + 1)])[0]
         if self.ahead[-1].kind not in ("number", "name", "quoted"):
             raise self.expected("a number, a name or a bracket")
         kind, text, _ = self.ahead.pop()
         if kind == "number":
             return algebra.number(float(text), free=not text.isdecimal())
         if kind == "name" and self.take("("):
-            return algebra.call(text, self.bracketed(depth))
+            arguments = [self.sum(depth + 1)]
+            while self.take(","):
+                arguments.append(self.sum(depth + 1))
+            return algebra.call(text, *self.closed(arguments))
+        if kind == "quoted" and text not in self.scope.columns and re.fullmatch(r"\[.*[<>].*\]", text):
+            return _Parser(text[1:-1], self.scope).comparison(depth)
         return self.scope.resolve(text, must_be_column=kind == "quoted")
 
-    def bracketed(self, depth: int) -> Sum:
-        inside = self.sum(depth + 1)
+    def comparison(self, depth: int) -> Sum:
+        """The inside of `[x > 3]`, which is one where it holds and zero elsewhere."""
+        left, operator, right = self.sum(depth + 1), self.take("<", ">"), self.sum(depth + 1)
+        if self.ahead[-1].kind != "end":
+            raise self.expected("']'")
+        return algebra.exceeds(left, right) if operator == ">" else algebra.exceeds(right, left)
+
+    def closed(self, inside: list[Sum]) -> list[Sum]:
         if not self.take(")"):
             raise self.expected("an operator or ')'")
         return inside
@@ -204,9 +216,8 @@ def _from_sympy(node: sp.Expr, scope: _Scope, depth: int = 0) -> Sum:
         return algebra.product(operands)
     if node.is_Pow:
         return algebra.power(*operands)
-    if len(operands) != 1:
-        raise ValueError(f"{type(node).__name__} is not a real number or a function of one argument")
-    return algebra.call(type(node).__name__, operands[0])
+    # sympy gives Heaviside its value at zero as a second argument.
+    return algebra.call(type(node).__name__, *operands[: 1 if type(node).__name__ == "Heaviside" else None])
 
 
 def _check_nesting(depth: int) -> None:

@@ -40,7 +40,7 @@ def _sum(expression: Sum, columns: Sequence[Rescaling], function: str) -> Sum:
             case [Factor(int(), exponent)], [Factor(Call(_, shifted))] if exponent == ONE and (
                 absorbs or not old.coefficient.free
             ):
-                value, free = term.coefficient
+                value, free, _ = term.coefficient
                 terms += [Term(Constant(value * t.coefficient.value, free), t.factors) for t in shifted.terms]
             case _:
                 terms.append(term)

@@ -12,7 +12,7 @@ from functools import cmp_to_key
 import sympy as sp
 
 from lawsmith.expression.exact import recognise
-from lawsmith.expression.layout import variable_power
+from lawsmith.expression.spelling import as_written, sides, variable_power
 from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
 
 _ORDER = cmp_to_key(sp.Basic.compare)
@@ -20,6 +20,10 @@ _ORDER = cmp_to_key(sp.Basic.compare)
 
 def to_sympy(expression: Sum, names: Sequence[str]) -> sp.Expr:
     """The expression over plain symbols named as the columns; fitted constants are Floats."""
+    return _sum(as_written(expression), names)
+
+
+def _sum(expression: Sum, names: Sequence[str]) -> sp.Expr:
     return _join(sp.Add, (_term(term, names) for term in expression.terms))
 
 
@@ -36,8 +40,14 @@ def _base(base: int | Call, names: Sequence[str]) -> sp.Expr:
     if not isinstance(base, Call):
         return sp.Symbol(names[base])
     if power := variable_power(base):
-        return sp.Pow(*(to_sympy(part, names) for part in power), evaluate=False)
-    argument = to_sympy(base.argument, names)
+        return sp.Pow(*(_sum(part, names) for part in power), evaluate=False)
+    if base.function in ("min", "max"):
+        return getattr(sp, base.function.title())(
+            *(_sum(side, names) for side in sides(base)), evaluate=False
+        )
+    argument = _sum(base.argument, names)
+    if base.function == "step":
+        return sp.Heaviside(argument, 0, evaluate=False)
     if base.function == "group":
         return argument
     return (sp.Abs if base.function == "abs" else getattr(sp, base.function))(argument, evaluate=False)

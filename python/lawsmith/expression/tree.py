@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import count
 from typing import NamedTuple
 
 
@@ -11,6 +12,8 @@ class Constant(NamedTuple):
 
     value: float
     free: bool = False
+    #: Its entry in the model's table of named parameters, which several places may share.
+    parameter: int | None = None
 
 
 ONE = Constant(1.0)
@@ -28,6 +31,14 @@ class Factor(NamedTuple):
 
     base: int | Call
     exponent: Constant = ONE
+
+    @property
+    def constant(self) -> Constant | None:
+        """The base, if it is a constant in brackets. That is how a named parameter joins a product."""
+        match self.base:
+            case Call("group", Sum((Term(constant, ()),))):
+                return constant
+        return None
 
 
 class Term(NamedTuple):
@@ -70,14 +81,49 @@ class Sum(NamedTuple):
                     yield from base.argument.constants()
                 yield exponent, True
 
-    def free_constants(self) -> list[float]:
-        """The values of the free constants in reading order, which is that of the Jacobian's columns."""
-        return [constant.value for constant, _ in self.constants() if constant.free]
+    def free_positions(self) -> list[int]:
+        """The first place in `constants()` of each free parameter, in the order of the Jacobian's columns."""
+        return [position for position, _ in self._parameters()]
 
-    def with_free_constants(self, constants: Iterable[Constant]) -> Sum:
-        """The expression with each free constant replaced, in reading order."""
-        remaining = iter(constants)
-        return self.map(constant=lambda old: next(remaining) if old.free else old)
+    def free_constants(self) -> list[float]:
+        """The values of those parameters."""
+        return [constant.value for _, constant in self._parameters()]
+
+    def _parameters(self) -> Iterator[tuple[int, Constant]]:
+        seen = set()
+        for position, (constant, _) in enumerate(self.constants()):
+            if constant.free and (constant.parameter is None or constant.parameter not in seen):
+                seen.add(constant.parameter)
+                yield position, constant
+
+    def with_free_values(self, values: Iterable[float]) -> Sum:
+        """The expression with new values for `free_constants()`."""
+        pairs = zip(self.free_positions(), values, strict=True)
+        return self.with_constants({position: Constant(value, True) for position, value in pairs})
+
+    def freed(self, positions: Collection[int]) -> Sum:
+        """The expression with the constants at `positions` free too."""
+        constants = [constant for constant, _ in self.constants()]
+        return self.with_constants({i: Constant(constants[i].value, True) for i in positions})
+
+    def with_constants(self, changes: Mapping[int, Constant]) -> Sum:
+        """The expression with the constants at some positions replaced. A named one changes in all its places."""
+        place, named = count(), dict[int | None, Constant]()
+
+        def changed(old: Constant) -> Constant:
+            new = changes.get(next(place), old)
+            if old.parameter is None:
+                return new
+            return named.setdefault(old.parameter, new._replace(parameter=old.parameter))
+
+        return self.map(constant=changed)
+
+    def has_names(self) -> bool:
+        return any(constant.parameter is not None for constant, _ in self.constants())
+
+    def unnamed(self) -> Sum:
+        """The same function with a parameter of its own in each place."""
+        return self.map(constant=lambda old: Constant(old.value, old.free))
 
     def map(
         self,

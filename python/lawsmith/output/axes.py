@@ -60,6 +60,26 @@ def scale(*values: np.ndarray) -> str:
     return "log" if spans_decades and np.median(joined) < joined.max() / 10 else "linear"
 
 
+def along(ax: Axes, values: np.ndarray, count: int) -> np.ndarray:
+    """Give the x axis the scale that suits `values`, and return places spread evenly along it.
+
+    Doses that span decades and include a control at zero get a logarithmic axis with a linear stretch up to
+    the lowest dose.
+    """
+    positive = values[values > 0]
+    if values.min() < 0 or scale(positive) == "linear":
+        return np.linspace(values.min(), values.max(), count)
+    if values.min() > 0:
+        ax.set_xscale("log")
+        return np.geomspace(values.min(), values.max(), count)
+    lowest = 10 ** np.floor(np.log10(positive.min()))
+    ax.set_xscale("symlog", linthresh=lowest, linscale=0.5)
+    return np.append(
+        np.linspace(0, lowest, count // 8, endpoint=False),
+        np.geomspace(lowest, values.max(), count - count // 8),
+    )
+
+
 def sample(count: int) -> np.ndarray:
     """The positions of the rows that are drawn."""
     return np.random.default_rng(0).choice(count, min(count, MAX_POINTS), replace=False)

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.special import stdtrit
-from sklearn.base import is_classifier
 
-from lawsmith.expression.numeric import evaluate, jacobian
+from lawsmith.expression.numeric import evaluate
+from lawsmith.fit.final import FittedModel
 from lawsmith.output import axes
-from lawsmith.output.fitted import columns_read, shown_equations, with_unit
+from lawsmith.output.fitted import Fitted, columns_read, with_unit
 from lawsmith.output.plots import LEVEL, measurements
 from lawsmith.table.encoding import Encoding
 
@@ -20,12 +19,14 @@ from lawsmith.table.encoding import Encoding
 CURVE_POINTS = 400
 
 
-def effects(model: Any, X: Any, y: Any, columns: Sequence[str], panels: Sequence[Axes]) -> None:
-    encoding, shown = model.columns_, shown_equations(model)
+def effects(model: Fitted, X: Any, y: Any, columns: Sequence[str], panels: Sequence[Axes]) -> None:
+    encoding, shown = model.columns_, model._equations
     sources = [encoding.sources.index(name) for name in columns_read(model)]
     used = [j for j, column in enumerate(encoding.columns) if column.source in sources]
     matrix = encoding.encode(X, used)
-    observed = None if y is None or is_classifier(model) else measurements(model, y, len(matrix))
+    observed = (
+        None if y is None or not shown[0].likelihood.has_scale else measurements(shown[0], y, len(matrix))
+    )
     complete = np.flatnonzero(np.isfinite(matrix[:, used]).all(axis=1))
     if not len(complete):
         raise ValueError("X has no row with a value in every column that the equation reads.")
@@ -39,15 +40,15 @@ def effects(model: Any, X: Any, y: Any, columns: Sequence[str], panels: Sequence
         places, steps, positions = (_by_level if levels else _by_value)(matrix[:, own], encoding, own, ax)
         # Several equations' marks for one level stand side by side.
         shifts = (np.arange(len(shown)) - (len(shown) - 1) / 2) * 0.4 / len(shown) * bool(levels)
-        for found, equation, shift in zip(model._found, shown, shifts, strict=True):
+        for equation, shift in zip(shown, shifts, strict=True):
             grid = np.tile(typical, (len(places), 1))
             grid[:, own] = steps
             style = {"color": axes.MODEL} if len(shown) == 1 else {"label": axes.legible(equation.label, 24)}
-            curve = _draw(ax, places + shift, found.equation, grid, bool(levels), style)
+            curve = _draw(ax, places + shift, equation.fitted, grid, bool(levels), style)
         if observed is not None:
             moved = np.tile(typical, (len(matrix), 1))
             moved[:, own] = matrix[:, own]
-            adjusted = _adjusted(model, observed[rows], matrix, moved)
+            adjusted = _adjusted(shown[0].fitted, observed[rows], matrix, moved)
             axes.scatter(ax, positions, adjusted)
             ax.set_yscale(axes.scale(curve, adjusted))
         if len(shown) > 1:
@@ -74,10 +75,9 @@ def _typical_row(matrix: np.ndarray, encoding: Encoding, sources: list[int]) -> 
 def _by_value(values: np.ndarray, encoding: Encoding, own: list[int], ax: Axes) -> tuple[np.ndarray, ...]:
     """The places along the axis, the encoded values there, and the place of each row."""
     values = values[:, 0]
-    ax.set_xscale(scale := axes.scale(values))
+    places = axes.along(ax, values, CURVE_POINTS)
     if len(distinct := np.unique(values)) == 2:
         ax.set_xticks(distinct)
-    places = (np.geomspace if scale == "log" else np.linspace)(values.min(), values.max(), CURVE_POINTS)
     return places, places[:, None], values
 
 
@@ -96,12 +96,10 @@ def _by_level(values: np.ndarray, encoding: Encoding, own: list[int], ax: Axes) 
 
 
 def _draw(
-    ax: Axes, places: np.ndarray, equation: Any, grid: np.ndarray, apart: bool, style: dict
+    ax: Axes, places: np.ndarray, fitted: FittedModel, grid: np.ndarray, apart: bool, style: dict
 ) -> np.ndarray:
     """The equation's values with the interval that the uncertainty of its constants gives them."""
-    values, slopes = jacobian(equation.expression, grid)
-    quantile = stdtrit(max(equation.freedom, 1), (1 + LEVEL) / 2)
-    reach = quantile * np.linalg.norm(slopes @ equation.scatter.root, axis=1)
+    values, reach = fitted.band(grid, LEVEL)
     if apart:
         ax.errorbar(places, values, reach, fmt="o", capsize=5, zorder=3, **style)
     else:
@@ -110,10 +108,10 @@ def _draw(
     return values
 
 
-def _adjusted(model: Any, observed: np.ndarray, matrix: np.ndarray, moved: np.ndarray) -> np.ndarray:
+def _adjusted(model: FittedModel, observed: np.ndarray, matrix: np.ndarray, moved: np.ndarray) -> np.ndarray:
     """Each measurement as it would be with the other columns typical: it keeps its own residual."""
-    fitted, typical = evaluate(model.expression_, matrix), evaluate(model.expression_, moved)
-    noise = model._found[0].equation.scatter
+    fitted, typical = evaluate(model.expression, matrix), evaluate(model.expression, moved)
+    noise = model.spread
     before, after = (np.hypot(noise.additive, noise.proportional * values) for values in (fitted, typical))
     return typical + (observed - fitted) * np.divide(
         after, before, out=np.ones(len(before)), where=before > 0

@@ -19,21 +19,8 @@ from lawsmith.table.encoding import Encoding
 _TAKEN = {
     *CPrinter.reserved_words,
     *keyword.kwlist,
-    *(
-        "numpy",
-        "predict",
-        "out",
-        "float",
-        "str",
-        "abs",
-        "strcmp",
-        "pow",
-        "sqrt",
-        "fabs",
-        "bool",
-        "true",
-        "false",
-    ),
+    *("numpy", "math", "predict", "out", "float", "str", "abs", "strcmp", "pow", "sqrt", "fabs", "bool"),
+    *("true", "false", "erf", "fmin", "fmax"),
     *("exp", "log", "sin", "cos", "tanh", "cosh", "sinh", "asin", "acos", "atan"),
     *("NAN", "INFINITY", "NULL", "HUGE_VAL", "linux", "unix", "asm", "typeof", "char", "inline"),
     *(
@@ -99,7 +86,10 @@ def to_python(equations: Mapping[str, Sum], encoding: Encoding, describe: Callab
         spellings = [level, f"{level}.0"] if re.fullmatch("-?[0-9]+", level) else [level]
         body.append(f"{symbol} = numpy.isin(numpy.char.strip({name}), {spellings!a}).astype(float)")
     body.append(f"return {', '.join(program.printed(PythonPrinter()))}")
-    head = f"import numpy\n\n\ndef predict({', '.join(program.inputs.values())}):\n"
+    head = (
+        "import math\n\n" * ("math.erf" in body[-1])
+        + f"import numpy\n\n\ndef predict({', '.join(program.inputs.values())}):\n"
+    )
     return head + "".join(f"    {line}\n" for line in body)
 
 

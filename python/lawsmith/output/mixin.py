@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lawsmith.expression.latex import for_any_engine, latex_name, to_latex
+from lawsmith._checks import check_option
+from lawsmith.expression.latex import for_any_engine
 from lawsmith.files.atomic import write_whole
-from lawsmith.output.fitted import columns_read, shown_equations, with_unit
+from lawsmith.output.fitted import Fitted, columns_read, with_unit
+from lawsmith.output.summary import Account
 from lawsmith.saved.file import save
 
 if TYPE_CHECKING:
@@ -25,8 +27,17 @@ class Saveable:
         save(self, path)
 
 
-class Output(Saveable):
+class Output(Saveable, Fitted):
     """Plots, a report, code and a typeset display, for an estimator that predicts with equations."""
+
+    summary: Callable[..., Account]
+
+    def plot_curve(self, X: Any, y: Any, ax: Axes | None = None) -> Axes:
+        """For an equation in one column: the measurements, the curve with its 95% band, and the rivals."""
+        from lawsmith.output import axes, curve
+
+        curve.curve(self, X, y, ax := ax or axes.new_axes()[0])
+        return ax
 
     def plot_fit(self, X: Any, y: Any, ax: Axes | None = None) -> Axes:
         """Observed against predicted values; for a classifier, observed shares against probabilities."""
@@ -75,17 +86,16 @@ class Output(Saveable):
         """Write one HTML page, which needs no network, with the equation, its tests, plots and code."""
         from lawsmith.output.report import page
 
-        write_whole(path, page(self, X, y).encode())
+        write_whole(path, page(self, X, y, self.summary()).encode())
 
-    def export(self: Any, language: str, cells: Mapping[str, str] | None = None) -> str:
+    def export(self, language: str, cells: Mapping[str, str] | None = None) -> str:
         """The equation as "python", "c", "latex" or "excel" source. Code keeps every digit.
 
         A classifier gives its log-odds or scores. For "excel", `cells` names each column's cell, as in
         `{"mass": "B2"}`; by default the columns of `X` fill row 2 from A on.
         """
-        if language not in LANGUAGES:
-            raise ValueError(f"language must be one of {', '.join(map(repr, LANGUAGES))}, not {language!r}.")
-        equations = {shown.label: shown.expression for shown in shown_equations(self)}
+        check_option("language", language, LANGUAGES)
+        equations = {one.label: one.expression for one in self._equations}
         if language == "latex":
             return f"\\[{for_any_engine(self._typeset())}\\]\n"
         from lawsmith.output import export
@@ -95,22 +105,19 @@ class Output(Saveable):
         write = export.to_python if language == "python" else export.to_c
         return write(equations, self.columns_, lambda name: with_unit(self, name))
 
-    def _typeset(self: Any) -> str:
-        lines = [
-            (latex_name(label), to_latex(expression, self.columns_.names, digits))
-            for label, expression, digits in shown_equations(self)
-        ]
+    def _typeset(self, precision: int | None = None) -> str:
+        lines = [one.latex(precision) for one in self._equations]
         if len(lines) == 1:
             return " = ".join(lines[0])
         return r"\begin{aligned}" + r" \\ ".join(map(" &= ".join, lines)) + r"\end{aligned}"
 
-    def _repr_mimebundle_(self: Any, **options: Any) -> dict[str, str]:
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)  # type: ignore[misc]
         return {"text/plain": repr(self), "text/latex": f"$\\displaystyle {self._typeset()}$"}
 
     @property
-    def _repr_html_(self: Any) -> Any:
+    def _repr_html_(self) -> Any:
         """Notebooks prefer HTML to LaTeX, so a fitted model withholds scikit-learn's diagram."""
         if self.__sklearn_is_fitted__():
             raise AttributeError("_repr_html_")

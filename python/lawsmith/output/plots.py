@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from sklearn.base import is_classifier
 
-from lawsmith.output import axes
-from lawsmith.output.fitted import class_names, shown_equations, with_unit
-from lawsmith.selection.terms import size
+from lawsmith.equation import Equation, class_names
+from lawsmith.expression.terms import size
+from lawsmith.output import axes, sentences
+from lawsmith.output.fitted import Fitted, with_unit
 from lawsmith.table.columns import numbers_of
 from lawsmith.table.frames import as_series
 
@@ -20,21 +20,31 @@ LEVEL = 0.95
 ROWS_PER_BIN, MAX_BINS = 25, 10
 
 
-def measurements(model: Any, y: Any, rows: int) -> np.ndarray:
+@runtime_checkable
+class Classifier(Protocol):
+    classes_: np.ndarray
+
+    def predict_proba(self, X: Any) -> np.ndarray: ...
+
+
+def measurements(equation: Equation, y: Any, rows: int) -> np.ndarray:
     """The target as numbers, or a classifier's as labels, with NaN for its gaps."""
     values = as_series(np.ravel(y))
     if len(values) != rows:
         raise ValueError(f"X has {rows} rows but y has {len(values)}. Pass one value of y for each row.")
-    return values.to_numpy(object, na_value=np.nan) if is_classifier(model) else numbers_of(values, "y")
+    return (
+        numbers_of(values, "y") if equation.likelihood.has_scale else values.to_numpy(object, na_value=np.nan)
+    )
 
 
-def fit(model: Any, X: Any, y: Any, ax: Axes) -> None:
-    if is_classifier(model):
-        _calibration(model, X, y, ax)
+def fit(model: Fitted, X: Any, y: Any, ax: Axes) -> None:
+    equations = model._equations
+    if isinstance(model, Classifier):
+        _calibration(model, equations, X, y, ax)
         return
-    predicted = model.predict(X)
+    predicted = equations[0].values(X)[0]
     rows = axes.sample(len(predicted))
-    observed, predicted = measurements(model, y, len(predicted))[rows], predicted[rows]
+    observed, predicted = measurements(equations[0], y, len(predicted))[rows], predicted[rows]
     axes.scatter(ax, predicted, observed)
     ax.set(xscale=(scale := axes.scale(predicted, observed)), yscale=scale)
     ends = np.array([ax.get_xlim(), ax.get_ylim()])
@@ -45,12 +55,12 @@ def fit(model: Any, X: Any, y: Any, ax: Axes) -> None:
     axes.label(ax, f"predicted {name}", f"observed {name}")
 
 
-def _calibration(model: Any, X: Any, y: Any, ax: Axes) -> None:
-    chances, names = model.predict_proba(X), class_names(model)
-    labels = measurements(model, y, len(chances))
-    known = np.isfinite(model.decision_function(X).reshape(len(labels), -1)).all(axis=1) & (labels == labels)
+def _calibration(model: Classifier, equations: tuple[Equation, ...], X: Any, y: Any, ax: Axes) -> None:
+    chances, names = model.predict_proba(X), class_names(model.classes_)
+    labels = measurements(equations[0], y, len(chances))
+    known = np.isfinite([one.values(X)[0] for one in equations]).all(axis=0) & (labels == labels)
     ax.plot([0, 1], [0, 1], color=axes.GUIDE, lw=1)
-    for index in range(len(model.classes_))[-len(model.discoveries_) :]:
+    for index in range(len(model.classes_))[-len(equations) :]:
         chance, hit = chances[known, index], labels[known] == model.classes_[index]
         count = min(max(len(chance) // ROWS_PER_BIN, 2), MAX_BINS)
         bins = np.minimum(chance * count, count - 1).astype(int)
@@ -65,16 +75,17 @@ def _calibration(model: Any, X: Any, y: Any, ax: Axes) -> None:
     )
 
 
-def residuals(model: Any, X: Any, y: Any, ax: Axes) -> None:
-    if is_classifier(model):
+def residuals(model: Fitted, X: Any, y: Any, ax: Axes) -> None:
+    equation = model._equations[0]
+    if not equation.likelihood.has_scale:
         raise TypeError("A classifier has no residuals to plot. Use plot_fit, which shows its calibration.")
-    predicted, (_, high) = model.predict(X), model.predict_interval(X, LEVEL)
+    predicted, matrix = equation.values(X)
     rows = axes.sample(len(predicted))
     rows = rows[np.argsort(predicted[rows])]
-    observed, predicted, high = measurements(model, y, len(predicted))[rows], predicted[rows], high[rows]
-    relative = model.noise_model_ == "proportional" and bool(predicted.all())
+    observed, predicted = measurements(equation, y, len(predicted))[rows], predicted[rows]
+    relative = sentences.noise(equation)[0] == "proportional" and bool(predicted.all())
     unit = np.abs(predicted) if relative else 1.0
-    reach = (high - predicted) / unit
+    reach = equation.fitted.spread.half_width(equation.expression, matrix[rows], LEVEL) / unit
     # One row's interval depends on all its inputs, so the band is the median of its neighbours'.
     groups = np.array_split(np.flatnonzero(np.isfinite(reach)), min(len(reach), 20))
     groups = [group for group in groups if len(group)]
@@ -91,15 +102,15 @@ def residuals(model: Any, X: Any, y: Any, ax: Axes) -> None:
     axes.label(ax, f"predicted {name}", f"{'relative ' * relative}residual, with {LEVEL:.0%} band")
 
 
-def front(model: Any, ax: Axes) -> None:
+def front(model: Fitted, ax: Axes) -> None:
     errors = []
-    for found, shown in zip(model._found, shown_equations(model), strict=True):
+    for found in model._equations:
         sizes = [size(one.expression) for one in found.front]
         errors.append(np.array([one.training.error for one in found.front]))
-        alone = len(model._found) == 1
-        style: Any = {"color": axes.POINTS} if alone else {"label": axes.legible(shown.label, 24)}
+        alone = len(model._equations) == 1
+        style: Any = {"color": axes.POINTS} if alone else {"label": axes.legible(found.label, 24)}
         ax.plot(sizes, errors[-1], "o-", drawstyle="steps-post", ms=4, lw=1, **style)
-        chosen = sizes[found.active], errors[-1][found.active]
+        chosen = sizes[found.in_use], errors[-1][found.in_use]
         ax.plot(*chosen, "o", ms=11, mfc="none", color=axes.MODEL, mew=1.8)
         for number, point in enumerate(zip(sizes, errors[-1], strict=True)) if alone else ():
             ax.annotate(str(number), point, (5, 6), textcoords="offset points", color=axes.GUIDE, fontsize=8)
@@ -109,4 +120,4 @@ def front(model: Any, ax: Axes) -> None:
     ax.set_yscale("log" if 0 < 10 * every.min() < every.max() else "linear")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.margins(0.08)
-    axes.label(ax, "size of the equation", "log loss" if is_classifier(model) else "root mean square error")
+    axes.label(ax, "size of the equation", found.likelihood.error_name)

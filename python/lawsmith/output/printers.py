@@ -15,7 +15,16 @@ class _EveryDigit:
 
 
 class PythonPrinter(_EveryDigit, NumPyPrinter):
-    pass
+    def _print_Max(self, call: sp.Expr) -> str:
+        return f"numpy.{type(call).__name__.lower()}imum({', '.join(map(self._print, call.args))})"
+
+    _print_Min = _print_Max
+
+    def _print_Heaviside(self, step: sp.Expr) -> str:
+        return f"numpy.heaviside({self._print(step.args[0])}, 0)"
+
+    def _print_erf(self, call: sp.Expr) -> str:
+        return f"numpy.vectorize(math.erf, otypes=[float])({self._print(call.args[0])})"
 
 
 class CPrinter(_EveryDigit, C99CodePrinter):
@@ -30,6 +39,9 @@ class CPrinter(_EveryDigit, C99CodePrinter):
         if power.exp == sp.Rational(1, 3):
             return f"pow({self._print(power.base)}, 1.0/3.0)"
         return super()._print_Pow(power)
+
+    def _print_Heaviside(self, step: sp.Expr) -> str:
+        return f"(double)({self._print(step.args[0])} > 0)"
 
     def _print_sign(self, sign: sp.Expr) -> str:
         # sympy's is an integer, which a division would truncate.
@@ -47,6 +59,14 @@ class ExcelPrinter(_EveryDigit, StrPrinter):
         if power.exp == -1:
             return f"1/{self.parenthesize(power.base, PRECEDENCE['Pow'])}"
         return f"POWER({self._print(power.base)}, {self._print(power.exp)})"
+
+    def _print_Heaviside(self, step: sp.Expr) -> str:
+        return f"IF({self._print(step.args[0])} > 0, 1, 0)"
+
+    def _print_Max(self, call: sp.Expr) -> str:
+        return f"{type(call).__name__.upper()}({', '.join(map(self._print, call.args))})"
+
+    _print_Min = _print_Max
 
     def _print_Function(self, call: sp.Function) -> str:
         name = "LN" if isinstance(call, sp.log) else type(call).__name__.upper()

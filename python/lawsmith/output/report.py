@@ -13,13 +13,15 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from sklearn.base import is_classifier
 
 from lawsmith._core import __version__
-from lawsmith.estimators import summary as account
+from lawsmith.equation import Equation
 from lawsmith.expression.mathml import mathml_name, to_mathml
 from lawsmith.output import axes, plots
-from lawsmith.output.fitted import Shown, columns_read, front_cells, shown_equations
+from lawsmith.output import summary as account
+from lawsmith.output.curve import curve_column
+from lawsmith.output.fitted import columns_read, front_cells
+from lawsmith.output.mixin import Output
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 # Four rows of panels are as many as anyone scrolls through.
@@ -28,10 +30,12 @@ LONG_CELL = 32
 _LANGUAGES = {"python": "Python", "c": "C", "excel": "Excel", "latex": "LaTeX"}
 
 
-def page(model: Any, X: Any, y: Any, summary: Any = None, cells: Mapping[str, str] | None = None) -> str:
-    """`summary` stands in for the model's own, and `cells` is as in `export`."""
+def page(
+    model: Output, X: Any, y: Any, summary: account.Account, cells: Mapping[str, str] | None = None
+) -> str:
+    """`cells` is as in `export`."""
     title = escape(f"An equation for {model.target_name_}")
-    body = "\n".join(_sections(model, X, y, summary or model.summary(), cells))
+    body = "\n".join(_sections(model, X, y, summary, cells))
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -53,15 +57,22 @@ def page(model: Any, X: Any, y: Any, summary: Any = None, cells: Mapping[str, st
 """
 
 
-def _sections(model: Any, X: Any, y: Any, summary: Any, cells: Mapping[str, str] | None) -> Iterator[str]:
-    shown, read = shown_equations(model), columns_read(model)
-    for equation in shown:
-        yield _typeset(equation, model.columns_.names)
+def _sections(
+    model: Output, X: Any, y: Any, summary: account.Account, cells: Mapping[str, str] | None
+) -> Iterator[str]:
+    shown, read = model._equations, columns_read(model)
+    is_classifier, is_curve = not shown[0].likelihood.has_scale, curve_column(model) is not None
+    yield from (f"<p><strong>{escape(sentence)}</strong></p>" for sentence in summary.cautions)
+    yield from map(_typeset, shown)
+    if summary.family:
+        yield f"<p>{escape(account.family_note(summary.family))}</p>"
+    if is_curve:
+        yield _picture("The measurements and the curve", 1, lambda panels: model.plot_curve(X, y, panels[0]))
     yield from _account(summary)
     if not read:
         return
     yield "<h2>How well it fits</h2>"
-    if is_classifier(model):
+    if is_classifier:
         yield _picture("Calibration", 1, lambda panels: model.plot_fit(X, y, panels[0]))
     else:
         yield _picture(
@@ -69,41 +80,46 @@ def _sections(model: Any, X: Any, y: Any, summary: Any, cells: Mapping[str, str]
             2,
             lambda panels: (model.plot_fit(X, y, panels[0]), model.plot_residuals(X, y, panels[1])),
         )
-    yield "<h2>What each column does</h2>"
-    yield _note(
-        f"One column varies while the others stay at typical values. The band is the {plots.LEVEL:.0%} "
-        "interval that follows from the constants' errors. Where columns move together in the table, "
-        "the ends of a curve stand for rows that were never measured."
-        + " Each point keeps its own residual." * (not is_classifier(model))
-        + f" These are the first {MAX_EFFECTS} of {len(read)} columns." * (len(read) > MAX_EFFECTS)
-    )
-    read = read[:MAX_EFFECTS]
-    yield _picture(
-        "The effect of each column", len(read), lambda panels: model.plot_effects(X, y, read, panels)
-    )
+    if not is_curve:
+        yield from _effects(model, X, y, read)
     yield "<h2>Simpler and longer equations</h2>"
     yield _note("The best equation of each size. The guarantee covers only the one that is marked.")
     yield _picture("Error against size", 1, lambda panels: model.plot_front(panels[0]))
     if len(shown) == 1:
-        yield _table(*front_cells(model, gain=1))
+        yield _table(*front_cells(shown[0], gain=1))
     yield "<h2>Use it</h2>"
     for language, name in _LANGUAGES.items():
         code = escape(model.export(language, cells))
         yield f"<details><summary>{name}</summary><pre>{code}</pre></details>"
 
 
-def _account(summary: Any) -> Iterator[str]:
+def _effects(model: Output, X: Any, y: Any, read: list[str]) -> Iterator[str]:
+    yield "<h2>What each column does</h2>"
+    yield _note(
+        f"One column varies while the others stay at typical values. The band is the {plots.LEVEL:.0%} "
+        "interval that follows from the constants' errors. Where columns move together in the table, "
+        "the ends of a curve stand for rows that were never measured."
+        + " Each point keeps its own residual." * model._equations[0].likelihood.has_scale
+        + f" These are the first {MAX_EFFECTS} of {len(read)} columns." * (len(read) > MAX_EFFECTS)
+    )
+    read = read[:MAX_EFFECTS]
+    yield _picture(
+        "The effect of each column", len(read), lambda panels: model.plot_effects(X, y, read, panels)
+    )
+
+
+def _account(summary: account.Account) -> Iterator[str]:
     for sentence in (summary.error, summary.noise, summary.guarantee, *summary.notes):
         yield f"<p>{escape(sentence)}</p>"
     if summary.rivals:
-        yield f"<pre>{escape(account.rivals_note(summary.rivals))}</pre>"
+        yield f"<pre>{escape(account.rivals_note(summary.rivals, summary.rival_notes))}</pre>"
     yield _table(*account.constant_cells(summary.constants, summary.level))
     yield _table(*account.term_cells(summary.terms))
 
 
-def _typeset(equation: Shown, names: Sequence[str]) -> str:
+def _typeset(equation: Equation) -> str:
     """MathML does not break lines, so each term of a long sum is a formula of its own."""
-    parts = to_mathml(equation.expression, names, equation.digits)
+    parts = to_mathml(equation.expression, equation.columns.names, equation.digits_of(equation.in_use))
     parts[0] = f'{mathml_name(equation.label)}<mo form="infix">=</mo>{parts[0]}'
     return f'<div class="equation">{"".join(f"<math>{part}</math>" for part in parts)}</div>'
 

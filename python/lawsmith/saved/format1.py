@@ -148,6 +148,14 @@ def _record(name: str, fields: dict[str, Any]) -> Any:
         case "Equation":
             del fields["columns"]
             fields["covariance_root"] = fields["scatter"].pop("root")
+            fields |= {"parameters": [], "family": None}
+        case "Estimate":
+            fields["alternatives"] = []
+        case "Discovery":
+            fields["rivals"] = [
+                {"expression": one, "error": "nan", "family": None} for one in fields["rivals"]
+            ]
+            fields["leaves_a_pattern"] = False
     names = _names(_RENAMED.get(name, ""))
     return {names.get(key, key): item for key, item in fields.items()}
 
@@ -182,6 +190,7 @@ def _formulas(kind: str, old: dict[str, Any]) -> dict[str, Any]:
             "columns_tested": bool(old["input_test"]),
             "holdout_requested": old["selection_holdout"] is not None,
             "verdicts": result.pop("verdicts"),
+            "failure": None,
         }
     table = _data(old["columns_"]) | {"percent_fractions": False}
     fit = {"target": old["target_name_"], "table": table, "results": results}

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from operator import attrgetter
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from lawsmith import _core
-from lawsmith.estimators.discovery import Design, Discovery
+from lawsmith.equation import Design, Equation, Testing, class_labels
+from lawsmith.expression.model import Family, Model
 from lawsmith.expression.rescale import Rescaling
 from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
+from lawsmith.fit.final import FittedModel
+from lawsmith.fit.likelihood import LIKELIHOODS, Accuracy
+from lawsmith.fit.uncertainty import Alternative, Estimate, Spread
 from lawsmith.saved.codec import Codec, converted, deferred, listed, mapping, optional, pair, record
 from lawsmith.saved.primitives import (
     COUNT,
@@ -26,10 +29,10 @@ from lawsmith.saved.primitives import (
     choice,
 )
 from lawsmith.search.result import DepthRecord, Node, SearchResult
-from lawsmith.selection.equation import Equation, Score
+from lawsmith.selection.choice import Failure
 from lawsmith.selection.evidence import Evidence
+from lawsmith.selection.front import Rival
 from lawsmith.selection.screen import Verdict
-from lawsmith.selection.uncertainty import Estimate, Scatter
 from lawsmith.table.columns import Column
 from lawsmith.table.encoding import Encoding
 from lawsmith.table.unit import Unit
@@ -37,9 +40,14 @@ from lawsmith.table.units import Units
 
 _FIXED = converted(NUMBER, attrgetter("value"), Constant)
 _FITTED = record(lambda value: Constant(value, True), fitted=("value", NUMBER))
+_NAMED = record(Constant, parameter=COUNT, value=NUMBER, free=FLAG)
 CONSTANT = Codec(
-    lambda value, where: (_FITTED if value.free else _FIXED).write(value, where),
-    lambda plain, where: (_FITTED if type(plain) is dict else _FIXED).read(plain, where),
+    lambda one, where: (_NAMED if one.parameter is not None else _FITTED if one.free else _FIXED).write(
+        one, where
+    ),
+    lambda plain, where: (
+        _FIXED if type(plain) is not dict else _FITTED if "fitted" in plain else _NAMED
+    ).read(plain, where),
 )
 _CALL = pair(choice(*_core.FUNCTIONS), deferred(lambda: EXPRESSION), Call._make)
 _BASE = Codec(
@@ -91,22 +99,32 @@ FEATURE_SEARCH = record(
 )
 
 
-def _equation(expression: Sum, covariance_root: np.ndarray, scatter: dict[str, Any], **rest: Any) -> Equation:
-    spread = Scatter(root=covariance_root, **scatter)
-    return Equation(expression, spread, columns=tuple(expression.columns()), **rest)
+def _fitted(
+    expression: Sum,
+    parameters: tuple[str, ...],
+    family: Family | None,
+    covariance_root: np.ndarray,
+    **rest: Any,
+) -> FittedModel:
+    rest["spread"] = Spread(root=covariance_root, **rest["spread"])
+    return FittedModel(Model(expression, parameters, family=family), **rest)
 
 
-SCORE = record(Score, value=NUMBER, error=NUMBER)
-NOISE = record(dict, additive=NUMBER, proportional=NUMBER, freedom=COUNT, quantiles=VECTOR)
+ACCURACY = record(Accuracy, value=NUMBER, error=NUMBER)
+ALTERNATIVES = listed(record(Alternative, value=NUMBER, standard_error=NUMBER, logarithmic=FLAG))
 EQUATION = record(
-    _equation,
+    _fitted,
     expression=EXPRESSION,
-    estimates=listed(record(Estimate, position=COUNT, value=NUMBER, standard_error=NUMBER)),
+    parameters=(attrgetter("model.parameters"), TEXTS),
+    family=(attrgetter("model.family"), optional(record(Family, name=TEXT, formula=TEXT))),
+    estimates=listed(
+        record(Estimate, position=COUNT, value=NUMBER, standard_error=NUMBER, alternatives=ALTERNATIVES)
+    ),
     freedom=COUNT,
-    covariance_root=(attrgetter("scatter.root"), MATRIX),
-    noise=("scatter", NOISE),
-    training=SCORE,
-    held_out=SCORE,
+    covariance_root=(attrgetter("spread.root"), MATRIX),
+    noise=("spread", record(dict, additive=NUMBER, proportional=NUMBER, freedom=COUNT, quantiles=VECTOR)),
+    training=ACCURACY,
+    held_out=ACCURACY,
     fitted_range=("span", pair(NUMBER, NUMBER)),
     lowest_decile=("small", NUMBER),
 )
@@ -119,13 +137,14 @@ VERDICT = record(
     kept=FLAG,
 )
 TEST = record(
-    SimpleNamespace,
+    Testing,
     level=NUMBER,
     route=choice("held-out", "corrected for the search", "grown", "untested"),
     conditional=FLAG,
     columns_tested=FLAG,
     holdout_requested=FLAG,
     verdicts=listed(VERDICT),
+    failure=optional(record(Failure, expression=EXPRESSION, p_value=NUMBER)),
 )
 ROWS = record(
     Design,
@@ -137,16 +156,17 @@ ROWS = record(
     grown=FLAG,
 )
 RESULT = record(
-    lambda likelihood, test, **rest: Discovery(verdicts=test.verdicts, **rest),
-    likelihood=choice("normal", "logistic"),
+    dict,
+    likelihood=converted(choice(*LIKELIHOODS), attrgetter("name"), LIKELIHOODS.get),
     front=listed(EQUATION),
     chosen=COUNT,
-    in_use=("active", COUNT),
+    in_use=COUNT,
     digits=COUNTS,
     shrunken=FLAG,
-    test=TEST,
+    leaves_a_pattern=FLAG,
+    test=("testing", TEST),
     rows=("design", ROWS),
-    rivals=listed(EXPRESSION),
+    rivals=listed(record(Rival, expression=EXPRESSION, error=NUMBER, family=optional(TEXT))),
     outliers=POSITIONS,
     units=optional(UNITS),
     feature_search=("search_result", FEATURE_SEARCH),
@@ -155,28 +175,10 @@ RESULT = record(
 )
 
 
-def _results(model: Any) -> list[SimpleNamespace]:
-    """Each discovery, with the likelihood and the test that the estimator's parameters imply."""
-    logistic = hasattr(model, "classes_") or getattr(model, "problem_type", None) == "classification"
-    results = []
-    for found in model.discoveries_:
-        route = "grown" if found.design.grown else "held-out"
-        route = "corrected for the search" if found.design.searched_whole else route
-        test = SimpleNamespace(
-            level=model.target_fdr,
-            route="untested" if model.selector is None else route,
-            conditional=model.certify_test == "conditional" and model.parsimony is not None,
-            columns_tested=model.input_test,
-            holdout_requested=model.selection_holdout is not None,
-            verdicts=found.verdicts,
-        )
-        likelihood = "logistic" if logistic else "normal"
-        results.append(SimpleNamespace(**vars(found), likelihood=likelihood, test=test))
-    return results
-
-
-def _attributes(columns_: Encoding, results: tuple[Discovery, ...], **rest: Any) -> dict[str, Any]:
-    rest |= {"columns_": columns_, "discoveries_": results, "n_features_in_": len(columns_.sources)}
+def _attributes(columns_: Encoding, results_: tuple[dict[str, Any], ...], **rest: Any) -> dict[str, Any]:
+    labels = class_labels(rest["classes_"]) if "classes_" in rest else [rest["target_name_"]] * len(results_)
+    results = tuple(Equation(label, columns_, **one) for label, one in zip(labels, results_, strict=True))
+    rest |= {"columns_": columns_, "results_": results, "n_features_in_": len(columns_.sources)}
     return rest | ({"feature_names_in_": np.array(columns_.sources, dtype=object)} if columns_.named else {})
 
 
@@ -186,6 +188,6 @@ def fit(**more: Any) -> Codec:
         _attributes,
         target=("target_name_", TEXT),
         table=("columns_", TABLE),
-        results=(_results, listed(RESULT)),
+        results=("results_", listed(RESULT)),
         **more,
     )

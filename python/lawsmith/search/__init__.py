@@ -1,1 +1,1 @@
-"""The searches for features and for whole equations, and the limits that bind them."""
+"""The proposers of equations. None knows how its proposals will be tested."""

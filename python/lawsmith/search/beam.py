@@ -9,18 +9,19 @@ from typing import Any
 
 import pandas as pd
 
-from lawsmith._runtime import RandomState, seed_from, thread_count
-from lawsmith.search.features import DEFAULT_DEPTH, DEFAULT_ROWS, FeatureSettings, search_features
-from lawsmith.search.limits import limits_of
-from lawsmith.search.polish import snapped
+from lawsmith._runtime import seed_from, thread_count
+from lawsmith.limits import Limits
+from lawsmith.parameters import FeatureSettings
+from lawsmith.search.features import DEFAULT_DEPTH, DEFAULT_ROWS, search_features
 from lawsmith.search.result import SearchResult
+from lawsmith.search.snapping import snapped
 from lawsmith.table.gaps import complete_rows
 from lawsmith.table.intake import take_in
 from lawsmith.table.units import UnitsLike, read_units
 
 
 @dataclass(kw_only=True, eq=False)
-class BeamSearch:
+class BeamSearch(FeatureSettings):
     """Build features one operator at a time, keeping those that best predict a target.
 
     `docs/feature-search.md` describes the parameters.
@@ -31,25 +32,11 @@ class BeamSearch:
     'x0*x1/x2'
     """
 
-    scorer: Any = "correlation"
     max_depth: int = DEFAULT_DEPTH
-    beam_width: int = 50
-    max_features: int | None = None
-    unary_ops: Sequence[str] | None = None
-    binary_ops: Sequence[str] | None = None
     fitted_ops: Sequence[str] | None = ()
-    max_inputs: int | None = None
-    redundancy_threshold: float = 0.95
-    include_originals: bool = True
     magnitude_slots: int | str = 0
     residual_slots: int | str = 0
-    max_candidates_per_depth: int | None = None
-    max_search_rows: int | None = None
-    chunk_size: int | None = None
     problem_type: str = "regression"
-    random_state: RandomState = 0
-    n_jobs: int | None = -1
-    verbose: int = 0
 
     def run(
         self, data: Any, target: Any, columns: Sequence[str] | None = None, units: UnitsLike = None
@@ -68,13 +55,14 @@ class BeamSearch:
             if len(y) < 2:
                 raise ValueError(f"{len(y)} rows have no missing value, and a search needs two or more.")
         declared = read_units(units, None, table.encoding.sources, names)
-        limits = limits_of(self, declared)
+        limits = Limits.of(self, declared)
         result = search_features(
             X if declared is None else declared.convert(X),
             y,
             names,
             limits,
-            FeatureSettings.of(self),
+            self,
+            problem_type=self.problem_type,
             seed=seed_from(self.random_state),
             threads=thread_count(self.n_jobs),
         )

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from lawsmith import _core
+from lawsmith._checks import check_count
 from lawsmith.expression.numeric import evaluate
-from lawsmith.search.limits import Limits, check_count
+from lawsmith.limits import Limits
+from lawsmith.parameters import FeatureSettings
 from lawsmith.search.result import DepthRecord, Node, SearchResult
 from lawsmith.search.scorers import (
     Bridge,
@@ -44,27 +47,6 @@ BYTES_PER_CELL = 28
 MAX_BYTES = 8 << 30
 
 
-class FeatureSettings(NamedTuple):
-    """The parameters of `BeamSearch` other than its limits."""
-
-    scorer: Any = "correlation"
-    beam_width: int = 50
-    max_features: int | None = None
-    redundancy_threshold: float = 0.95
-    include_originals: bool = True
-    magnitude_slots: int | str = 0
-    residual_slots: int | str = 0
-    max_candidates_per_depth: int | None = None
-    max_search_rows: int | None = None
-    chunk_size: int | None = None
-    problem_type: str = "regression"
-
-    @classmethod
-    def of(cls, owner: object, **overrides: Any) -> FeatureSettings:
-        """The settings that `owner` has as attributes."""
-        return cls(**{name: getattr(owner, name) for name in cls._fields if hasattr(owner, name)} | overrides)
-
-
 def search_features(
     X: np.ndarray,
     y: np.ndarray,
@@ -72,21 +54,25 @@ def search_features(
     limits: Limits,
     settings: FeatureSettings,
     *,
+    problem_type: str,
     seed: int,
     threads: int,
+    default_rows: int = DEFAULT_ROWS,
 ) -> SearchResult:
     """The features of `X` that best predict `y`, with their constants as fitted. Checks `settings`."""
     started = time.perf_counter()
-    most = DEFAULT_ROWS if settings.max_search_rows is None else settings.max_search_rows
+    most = default_rows if settings.max_search_rows is None else settings.max_search_rows
     sampled = len(y) > check_count("max_search_rows", most, least=10)
     rows = (
         np.sort(np.random.default_rng(seed).choice(len(y), most, replace=False)) if sampled else slice(None)
     )
     sample, target = X[rows], y[rows]
-    scorer, ceiling = _scorer(settings, target)
-    options = _options(settings, limits, sample.shape) | {"ceiling": ceiling, "seed": seed}
-    targets = target_columns(target, settings.problem_type)
-    nodes, trace, redundant = _core.search_features(sample, targets, options, limits, scorer, threads)
+    scorer, ceiling = _scorer(settings, problem_type, target)
+    options = _options(settings, problem_type, limits, sample.shape) | {"ceiling": ceiling, "seed": seed}
+    targets = target_columns(target, problem_type)
+    nodes, trace, redundant = _core.search_features(
+        sample, targets, json.dumps(options), limits, scorer, threads
+    )
     result = SearchResult(
         tuple(map(Node._make, nodes)),
         tuple(names),
@@ -100,9 +86,11 @@ def search_features(
     return result
 
 
-def _scorer(settings: FeatureSettings, y: np.ndarray) -> tuple[Bridge | tuple[str, list[int]], int]:
+def _scorer(
+    settings: FeatureSettings, problem_type: str, y: np.ndarray
+) -> tuple[Bridge | tuple[str, list[int]], int]:
     """The scorer as the core takes it, and the most candidates that one depth may propose to it."""
-    scorer = make_scorer(settings.scorer, settings.problem_type)
+    scorer = make_scorer(settings.scorer, problem_type)
     in_core = runs_in_core(scorer)
     scanned = in_core and isinstance(scorer, CorrelationScorer)
     ceiling = settings.max_candidates_per_depth
@@ -118,14 +106,16 @@ def _scorer(settings: FeatureSettings, y: np.ndarray) -> tuple[Bridge | tuple[st
     return Bridge(scorer, y, 2**31), min(ceiling, DEPTH_BYTES // (8 * len(y)))
 
 
-def _options(settings: FeatureSettings, limits: Limits, shape: tuple[int, ...]) -> dict[str, Any]:
+def _options(
+    settings: FeatureSettings, problem_type: str, limits: Limits, shape: tuple[int, ...]
+) -> dict[str, Any]:
     depth = check_count("max_depth", limits.max_depth or DEFAULT_DEPTH, most=MAX_DEPTH)
     width = check_count("beam_width", settings.beam_width, most=MAX_WIDTH)
     most = width if settings.max_features is None else settings.max_features
     threshold = settings.redundancy_threshold
     if not isinstance(threshold, Real) or not 0 < float(threshold) <= 1:
         raise ValueError(f"redundancy_threshold must be above 0 and at most 1, not {threshold!r}.")
-    slots = {name: _slots(settings, name) for name in ("magnitude_slots", "residual_slots")}
+    slots = {name: _slots(settings, problem_type, name) for name in ("magnitude_slots", "residual_slots")}
     rows, columns = shape
     needed = BYTES_PER_CELL * rows * (columns + depth * (2 * width + slots["magnitude_slots"]))
     if needed > MAX_BYTES:
@@ -142,8 +132,8 @@ def _options(settings: FeatureSettings, limits: Limits, shape: tuple[int, ...]) 
     }
 
 
-def _slots(settings: FeatureSettings, name: str) -> int:
-    slots, regression = getattr(settings, name), settings.problem_type != "classification"
+def _slots(settings: FeatureSettings, problem_type: str, name: str) -> int:
+    slots, regression = getattr(settings, name), problem_type != "classification"
     slots = AUTO_SLOTS * regression if slots == "auto" else check_count(name, slots, 0, MAX_WIDTH)
     if slots and not regression:
         raise ValueError(f"{name}={slots} needs a numeric target. For classes leave it at 0 or 'auto'.")

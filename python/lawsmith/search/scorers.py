@@ -9,11 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lawsmith import _core
+from lawsmith._checks import check_count, check_option
 from lawsmith._runtime import RandomState, seed_from, thread_count
-from lawsmith.search.limits import check_count
-from lawsmith.table.frames import as_floats
-
-PROBLEM_TYPES = ("regression", "classification")
 
 
 @dataclass(eq=False)
@@ -59,7 +56,7 @@ class CoreScorer(Scorer):
     def score_batch(
         self, candidates: np.ndarray, target: np.ndarray, incumbent: np.ndarray | None = None
     ) -> np.ndarray:
-        candidates = as_floats(candidates)
+        candidates = np.asarray(candidates, dtype=np.float64)
         if candidates.ndim != 2 or np.shape(target) != (len(candidates),):
             raise ValueError(
                 f"candidates need a row for each target, not {candidates.shape} and {np.shape(target)}."
@@ -138,10 +135,9 @@ def make_scorer(scorer: str | Scorer, problem_type: str = "regression", **option
 
 def target_columns(y: np.ndarray, problem_type: str) -> np.ndarray:
     """The target as columns of numbers: itself, or an indicator for each class (one for two classes)."""
-    if problem_type not in PROBLEM_TYPES:
-        raise ValueError(f"problem_type must be 'regression' or 'classification', not {problem_type!r}.")
+    check_option("problem_type", problem_type, ("regression", "classification"))
     if problem_type == "regression":
-        return as_floats(y)[:, None]
+        return np.asarray(y, dtype=np.float64)[:, None]
     classes = np.unique(y)
     return (y[:, None] == (classes[1:] if len(classes) == 2 else classes)).astype(np.float64)
 

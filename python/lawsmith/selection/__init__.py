@@ -1,1 +1,1 @@
-"""From the candidates that a search proposes to one tested equation with its uncertainty."""
+"""The tests that choose one equation from those proposed."""

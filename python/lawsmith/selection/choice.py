@@ -1,106 +1,92 @@
-"""Choose one equation from a search's shortlist: the shortest description among those that pass."""
+"""Choose one equation from a shortlist: the shortest description among those that pass."""
 
 from __future__ import annotations
 
 import heapq
-import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from lawsmith.expression.numeric import MOST_WILDNESS, wildness
+from lawsmith._core import Grown
+from lawsmith.expression.terms import varying
 from lawsmith.expression.tree import Sum
-from lawsmith.search.growth import Grown
-from lawsmith.selection.refit import Refit, description_length, refit
-from lawsmith.selection.screen import Screen, Screened
-from lawsmith.selection.split import Split
-from lawsmith.selection.terms import shape, varying
+from lawsmith.selection.candidates import Candidate, Shortlist, assess
+from lawsmith.selection.screen import Screen, Screened, Verdict
+from lawsmith.split.rows import Rows
 
 # The share of the error rate that the search's favourite gets. The n-th of the others gets 1/(n*(n + 1))
 # of the remainder, so the shares sum to one whichever candidates the data lead us to test.
 FAVOURITE_SHARE = 0.8
-# An equation is first tested as a whole and as proposed, so that pruning gives noise no second chance.
-# That test gets this part of its share; the rest is for the two grown equations.
-GATE_SHARE = 0.25
+# An equation is first tested as a whole and as proposed, so that pruning gives noise no second chance. That
+# test gets this part of its share, on held-out rows and on searched ones. The rest is for grown equations.
+HELD_OUT_SHARE = 0.25
+SEARCHED_SHARE = 0.55
 # Nats for each place on the shortlist, so that rounding does not decide between spellings of one formula.
 TIE = 0.01
 
 
-class Candidate(NamedTuple):
-    """An equation of the shortlist."""
+class Failure(NamedTuple):
+    """The best equation that did not pass, and the least `target_fdr` at which it would have."""
 
-    #: With the constants of the search rows.
-    proposed: Sum
-    #: With the constants of all rows.
-    fitted: Refit
-    length: float
+    expression: Sum
+    p_value: float
 
 
 class Choice(NamedTuple):
     chosen: Candidate
-    #: The screen's work on the chosen equation; if nothing passed, on the best that was tried.
-    screened: Screened | None
-    #: Every equation that was proposed and is defined on all rows, shortest description first.
-    candidates: list[Candidate]
+    #: On the chosen equation's terms and those pruned from it; if nothing passed, on the best that was tried.
+    verdicts: tuple[Verdict, ...] = ()
     #: What can refit the chosen equation, if growth found it.
     grown: Grown | None = None
+    failure: Failure | None = None
 
 
-def assess(expression: Sum, split: Split, screen: Screen) -> Candidate:
-    """Refit an equation on all rows."""
-    fitted = refit(expression, split.rows, screen.trial.loss)
-    return Candidate(expression, fitted, description_length(fitted, split.rows))
+def choose(shortlist: Shortlist, rows: Rows, screen: Screen) -> Choice:
+    """The best candidate that passes, scored on `rows`, or else the equation without terms.
 
-
-def choose(
-    shortlist: Sequence[Sum], empty: Sum, split: Split, screen: Screen, *, test: bool = True
-) -> Choice:
-    """The best of `shortlist`, which has the search's favourite first, or else `empty`.
-
-    A candidate is tested only when no other describes all rows better. If the screen prunes it, what is
-    left competes again.
+    A candidate is tested only when no other is briefer. If the screen prunes it, what is left competes again.
     """
-    distinct: dict[Sum, Sum] = {}
-    for expression in filter(varying, shortlist):
-        distinct.setdefault(shape(expression), expression)
-    assessed = [assess(expression, split, screen) for expression in distinct.values()]
-    nothing = assess(empty, split, screen)
-    candidates = sorted((one for one in assessed if one.length < math.inf), key=lambda one: one.length)
+    split, nothing = screen.split, shortlist.nothing
 
-    def place(one: Candidate, rank: int) -> float:
-        # Wildness is measured only where it could change the order.
-        contested = sum(abs(other.length - one.length) < MOST_WILDNESS for other in candidates) > 1
-        watched = contested and screen.trial.loss == "squares"
-        return (
-            one.length
-            + TIE * rank
-            + (wildness(one.fitted.expression, split.rows.X, split.rows.y) if watched else 0.0)
-        )
+    def competes(one: Candidate) -> bool:
+        """On a few independent rows, a column can be shown to matter before any form of it is briefer."""
+        is_established = split.whole and not split.rows.serial and len(one.proposed.columns()) == 1
+        return bool(varying(one.proposed)) and (one.length < nothing.length or is_established)
 
     queue: list[tuple[float, int, Candidate, Screened | None]] = [
-        (place(one, rank), rank, one, None)
-        for rank, one in enumerate(assessed)
-        if one.length < nothing.length
+        (one.length + TIE * rank, rank, one, None)
+        for rank, one in enumerate(shortlist.candidates)
+        if competes(one)
     ]
     heapq.heapify(queue)
-    first = None
+    verdicts: tuple[Verdict, ...] = ()
     while queue:
         _, rank, candidate, screened = heapq.heappop(queue)
-        if screened is not None or not test:
-            return Choice(candidate, screened, candidates)
-        share = 1.0 if split.whole else _share(rank)
-        overall = screen.trial.overall(
-            candidate.proposed, screen.weighted(candidate.proposed, split.selection)
-        )
-        if overall > screen.level * share * GATE_SHARE:
+        if screened is not None:
+            return Choice(candidate, screened.verdicts)
+        share, own = _share(rank, screen), screen.for_model(candidate.model)
+        if _overall(candidate, rank, screen) > screen.level:
             continue
-        screened = screen.run(candidate.proposed, split, share)
-        first = first or screened
+        screened = own.run(candidate.proposed, share)
+        verdicts = verdicts or screened.verdicts
         if screened.expression is not candidate.proposed:
-            candidate = assess(screened.expression, split, screen)
-        if varying(screened.expression) and candidate.length < nothing.length:
-            heapq.heappush(queue, (place(candidate, rank), rank, candidate, screened))
-    return Choice(nothing, first, candidates)
+            pruned = candidate.model._replace(expression=screened.expression, family=None)
+            (candidate,) = assess([pruned], rows, screen.scoring)
+        if competes(candidate):
+            heapq.heappush(queue, (candidate.length + TIE * rank, rank, candidate, screened))
+    if not shortlist.candidates:
+        return Choice(nothing)
+    rank, best = min(enumerate(shortlist.candidates), key=lambda pair: pair[1].length)
+    return Choice(nothing, verdicts, failure=Failure(best.fitted.expression, _overall(best, rank, screen)))
 
 
-def _share(rank: int) -> float:
+def _share(rank: int, screen: Screen) -> float:
+    """The correction for the search covers every candidate."""
+    if screen.split.whole:
+        return 1.0
     return (1 - FAVOURITE_SHARE) / (rank * (rank + 1)) if rank else FAVOURITE_SHARE
+
+
+def _overall(candidate: Candidate, rank: int, screen: Screen) -> float:
+    """The p-value of a candidate as a whole, corrected for the others that may be tested."""
+    own, expression = screen.for_model(candidate.model), candidate.proposed
+    share = _share(rank, screen) * (SEARCHED_SHARE if screen.split.whole else HELD_OUT_SHARE)
+    return min(own.overall(expression, own.weighted(expression, screen.split.selection)) / share, 1.0)

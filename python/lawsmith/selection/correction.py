@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-CORRECTIONS = ("bh", "by")
+from lawsmith._checks import check_option
 
 
 def adjust(p_values: ArrayLike, correction: str, tried: int | None = None) -> np.ndarray:
@@ -17,8 +17,7 @@ def adjust(p_values: ArrayLike, correction: str, tried: int | None = None) -> np
     >>> adjust([0.01, 0.04, 0.03], "bh")
     array([0.03, 0.04, 0.04])
     """
-    if correction not in CORRECTIONS:
-        raise ValueError(f"The correction must be 'bh' or 'by', not {correction!r}.")
+    check_option("correction", correction, ("bh", "by"))
     p = np.asarray(p_values, dtype=np.float64)
     tried = tried or len(p)
     factor = tried * (np.sum(1 / np.arange(1, tried + 1)) if correction == "by" else 1.0)

@@ -8,81 +8,124 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith.expression.numeric import evaluate
+from lawsmith.expression.terms import bare, shape, size, varying
 from lawsmith.expression.tree import Sum
-from lawsmith.selection.choice import Candidate, Choice
-from lawsmith.selection.equation import Equation, Finished, Score, score, sketch
-from lawsmith.selection.refit import refit
-from lawsmith.selection.rows import Loss, Rows
-from lawsmith.selection.split import Split
-from lawsmith.selection.terms import bare, shape, size, varying
+from lawsmith.fit.constants import accuracy, refit
+from lawsmith.fit.final import FittedModel
+from lawsmith.fit.likelihood import Accuracy, Likelihood
+from lawsmith.selection.candidates import Candidate
+from lawsmith.split.holdout import Split
+from lawsmith.split.rows import Rows
 
-# An equation within this many nats of the chosen one has at least a twentieth of its probability.
+# An equation within this many nats of the chosen one has at least a twentieth of its probability. A standard
+# family is also a rival if its likelihood alone is that near, since its prior is only our opinion.
 RIVAL_NATS = 3.0
-# Fits that agree to this share on every row are one formula in two spellings.
-RESPELT = 1e-6
+MOST_RIVALS = 5
+# Fits that agree to this share of the noise on every row, or of their own size, are one formula spelled twice.
+SAME_NOISE = 0.01
+SAME_SIZE = 1e-6
 
 
-class Field(NamedTuple):
-    """The candidates, and the rows on which all of them are scored."""
+class Rival(NamedTuple):
+    expression: Sum
+    #: Its root mean square error or log loss, on the rows of the chosen equation's.
+    error: float = math.nan
+    #: The name of its standard family, if it has one.
+    family: str | None = None
 
-    choice: Choice
+
+class Comparison(NamedTuple):
+    """The chosen candidate and the others, and the rows on which all are compared."""
+
+    chosen: Candidate
+    #: The shortest description first.
+    candidates: list[Candidate]
     split: Split
-    #: The rows of the final fit, or a sample of them. Unlike in the split, replicates stand apart.
+    #: The rows of the final fit, or a sample of them. Unlike in the split, replicates always stand apart.
     rows: Rows
-    loss: Loss
+    likelihood: Likelihood
 
-    def held_out(self, candidate: Candidate) -> Score | None:
-        """The score of the search's constants on the selection rows, less the chosen fit's gross errors."""
+    def held_out(self, candidate: Candidate) -> Accuracy | None:
+        """Of the search's constants on the selection rows, less the chosen fit's gross errors."""
         if self.split.whole:
             return None
-        everything, selection, noise = self.split.rows, self.split.selection, self.choice.chosen.fitted.noise
-        gross = None
-        if noise is not None and len(noise.outliers):
-            gross = np.flatnonzero(np.isin(selection.y, everything.y[noise.outliers]))
-        values = evaluate(candidate.proposed, selection.X)
-        return score(values, selection, self.loss, gross, self.split.rows.within)
+        selection, outliers = self.split.selection, self.chosen.fitted.noise.outliers
+        gross = np.flatnonzero(np.isin(selection.y, self.split.rows.y[outliers])) if len(outliers) else None
+        return accuracy(
+            evaluate(candidate.proposed, selection.X), selection, self.likelihood, gross, selection.within
+        )
 
-    def front(self, finished: Finished) -> tuple[Equation, ...]:
+    def front(self, final: FittedModel, ignored: np.ndarray) -> tuple[FittedModel, ...]:
         """The chosen equation, and each candidate that fits better than all the smaller ones."""
-        chosen = finished.equation
-        if not varying(chosen.expression):
-            return (chosen,)
-        taken = _form(chosen.expression), _form(self.choice.chosen.proposed)
-        others = [one for one in self.choice.candidates if _form(one.proposed) not in taken]
-        members = [chosen, *(self._member(one, finished.ignored) for one in others)]
-        front: list[Equation] = []
-        for member in sorted(members, key=lambda one: (size(one.expression), one.training.error)):
-            if member is chosen or all(member.training.error < one.training.error for one in front):
-                front.append(member)
+        entrants = [(size(final.expression), final.training, None)] + [
+            (size(one.fitted.expression), self._training(one, ignored), one) for one in self._distinct(final)
+        ]
+        front: list[FittedModel] = []
+        for _, training, candidate in sorted(entrants, key=lambda one: (one[0], one[1].error)):
+            if candidate is None:
+                front.append(final)
+            elif all(training.error < one.training.error for one in front):
+                front.append(self._member(candidate, training))
         return tuple(front)
 
-    def rivals(self, final: Sum) -> tuple[Sum, ...]:
+    def rivals(self, final: FittedModel, ignored: np.ndarray) -> tuple[Rival, ...]:
         """Other formulas that describe the table about as briefly."""
-        if not varying(final):
-            return ()
-        chosen = self.choice.chosen
-        seen, rivals, curves = {_form(final), _form(chosen.proposed)}, [], [chosen.fitted.values]
-        for one in self.choice.candidates:
-            if abs(one.length - chosen.length) > RIVAL_NATS or _form(one.proposed) in seen:
-                continue
-            seen.add(_form(one.proposed))
-            if not any(np.allclose(one.fitted.values, other, rtol=RESPELT, atol=0) for other in curves):
-                curves.append(one.fitted.values)
-                rivals.append(one.fitted.expression)
-        return tuple(rivals)
+        chosen, count = self.chosen.score, len(final.expression.free_constants())
 
-    def _member(self, candidate: Candidate, ignored: np.ndarray | None) -> Equation:
-        fitted, rows = candidate.fitted, self.rows
-        values = evaluate(fitted.expression, rows.X)
-        left_out = np.flatnonzero(np.isnan(values))
-        training = score(
-            values, rows, self.loss, left_out if ignored is None else np.append(left_out, ignored)
+        def is_rival(one: Candidate) -> bool:
+            fits_as_well = one.score.misfit - one.score.saving < chosen.misfit - chosen.saving + RIVAL_NATS
+            is_standard = one.model.family is not None and len(one.model.parameters) <= count + 1
+            return abs(one.length - chosen.length) <= RIVAL_NATS or (is_standard and fits_as_well)
+
+        return tuple(
+            Rival(
+                one.fitted.expression,
+                self._training(one, ignored).error,
+                one.model.family and one.model.family.name,
+            )
+            for one in self._distinct(final, list(filter(is_rival, self.candidates)))[:MOST_RIVALS]
         )
+
+    def _distinct(self, final: FittedModel, candidates: list[Candidate] | None = None) -> list[Candidate]:
+        """The candidates that repeat neither the chosen equation nor an earlier one."""
+        if not varying(final.expression):
+            return []
+        forms, curves, distinct = (
+            {_form(final.expression), _form(self.chosen.proposed)},
+            [self.chosen.fitted.values],
+            [],
+        )
+        tolerance = SAME_NOISE * final.training.error + SAME_SIZE * np.abs(curves[0])
+        for one in self.candidates if candidates is None else candidates:
+            form, values = _form(one.proposed), one.fitted.values
+            if form not in forms and not any(_agree(values, other, tolerance) for other in curves):
+                forms.add(form)
+                curves.append(values)
+                distinct.append(one)
+        return distinct
+
+    def _training(self, candidate: Candidate, ignored: np.ndarray) -> Accuracy:
+        values = evaluate(candidate.fitted.expression, self.rows.X)
+        return accuracy(
+            values, self.rows, self.likelihood, np.append(np.flatnonzero(np.isnan(values)), ignored)
+        )
+
+    def _member(self, candidate: Candidate, training: Accuracy) -> FittedModel:
+        fitted = candidate.fitted
         if self.split.rows.within:  # the noise of a single measurement is not that of an average
-            fitted = refit(fitted.expression, rows.take(~np.isnan(values)), self.loss)
-        return sketch(fitted, training, self.held_out(candidate) or Score(math.nan, math.nan))
+            defined = ~np.isnan(evaluate(fitted.expression, self.rows.X))
+            fitted = refit(fitted.expression, self.rows.take(defined), self.likelihood)
+        held_out = self.held_out(candidate) or Accuracy(math.nan, math.nan)
+        return FittedModel.roughly(candidate.model, fitted, self.likelihood, training, held_out)
+
+
+def _agree(values: np.ndarray, other: np.ndarray, tolerance: np.ndarray) -> bool:
+    """Most curves differ on the first row, which saves a pass over the others."""
+    return bool(abs(values[0] - other[0]) <= tolerance[0] and (np.abs(values - other) <= tolerance).all())
 
 
 def _form(expression: Sum) -> frozenset[Sum]:
-    """What makes a formula: not its coefficients, its intercept or the order of its terms."""
+    """What makes a formula: not its coefficients or the order of its terms, nor an unnamed intercept."""
+    if expression.has_names():
+        return frozenset([shape(expression)])
     return frozenset(shape(bare(term)) for term in varying(expression))

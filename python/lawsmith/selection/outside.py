@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lawsmith._checks import check_between, check_option
 from lawsmith._runtime import RandomState, seed_from
 from lawsmith.expression.digits import LEAST_DIGITS
 from lawsmith.expression.parse import parse
+from lawsmith.expression.terms import constant, values, varying
 from lawsmith.expression.text import to_text
 from lawsmith.expression.tree import ONE, Call, Constant, Factor, Sum, Term
-from lawsmith.search.limits import check_between
 from lawsmith.selection.correction import adjust
-from lawsmith.selection.dependence import with_dependence
-from lawsmith.selection.evidence import Evidence, Trial
-from lawsmith.selection.rows import Rows
-from lawsmith.selection.terms import constant, values, varying
+from lawsmith.selection.evidence import Evidence, TermTests
+from lawsmith.split.dependence import with_dependence
+from lawsmith.split.rows import Rows
 from lawsmith.table.gaps import complete_rows
 from lawsmith.table.groups import group_labels
 from lawsmith.table.intake import take_in
@@ -92,8 +92,7 @@ def screen_equation(
     ('x0*x1',)
     """
     check_between("q", q, 1)
-    if certify_test not in ("conditional", "marginal"):
-        raise ValueError(f"certify_test must be 'conditional' or 'marginal', not {certify_test!r}.")
+    check_option("certify_test", certify_test, ("conditional", "marginal"))
     table = take_in(X if feature_names is None else pd.DataFrame(np.asarray(X), columns=feature_names), y)
     names = table.encoding.names
     terms = _terms(equation, names)
@@ -105,15 +104,15 @@ def screen_equation(
         rng = np.random.default_rng(seed_from(random_state))
         rows = rows.take(np.sort(rng.choice(len(rows.y), MAX_ROWS, replace=False)))
     count = len(rows.y)
-    rows = with_dependence(rows._replace(X=np.nan_to_num(rows.X) if table.gappy else rows.X), merge=True)
+    rows = with_dependence(rows._replace(X=np.nan_to_num(rows.X) if table.gappy else rows.X), merge_above=0)
 
     matrix = values([Sum((term,)) for term in terms], rows.X)
     testable = np.flatnonzero(matrix.min(axis=0) < matrix.max(axis=0)).tolist()
     tested = [terms[index] for index in testable]
     evidence = _two_sided(
-        Trial(conditional=certify_test == "conditional", input_test=input_test), tested, rows
+        TermTests(conditional=certify_test == "conditional", input_test=input_test), tested, rows
     )
-    alone = _two_sided(Trial(conditional=False, input_test=False), tested, rows)
+    alone = _two_sided(TermTests(conditional=False, input_test=False), tested, rows)
     p_values, q_values, q_alone = np.full((3, len(terms)), np.nan)
     p_values[testable] = [one.p_value for one in evidence]
     q_values[testable] = adjust([one.weakest for one in evidence], correction)
@@ -143,12 +142,12 @@ def screen_equation(
 
 def _terms(equation: Any, names: Sequence[str]) -> list[Term]:
     if isinstance(equation, list | tuple):
-        items = [parse(item, names, constants=False) for item in equation]
+        items = [parse(item, names, constants=False).expression for item in equation]
         terms = [
             one.terms[0] if len(one.terms) == 1 else Term(ONE, (Factor(Call("group", one)),)) for one in items
         ]
     else:
-        terms = [term for term in varying(parse(equation, names, constants=False)) if term.columns()]
+        terms = varying(parse(equation, names, constants=False).expression)
     if not terms:
         raise ValueError(f"The equation {equation!r} has no term that reads a column.")
     return terms
@@ -162,11 +161,11 @@ def _opened(term: Term) -> Sum:
     return Sum((term,))
 
 
-def _two_sided(trial: Trial, terms: list[Term], rows: Rows) -> list[Evidence]:
+def _two_sided(tests: TermTests, terms: list[Term], rows: Rows) -> list[Evidence]:
     if not terms:
         return []
     negated = [term._replace(coefficient=Constant(-term.coefficient.value)) for term in terms]
-    rising, falling = (trial.of_terms(Sum((*side, *constant(0.0).terms)), rows) for side in (terms, negated))
+    rising, falling = (tests.of_terms(Sum((*side, *constant(0.0).terms)), rows) for side in (terms, negated))
     return [
         Evidence(
             one.term,

@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from lawsmith.expression.numeric import evaluate, fit, fit_noise, tidy
+from lawsmith.expression.model import Model
+from lawsmith.expression.numeric import evaluate, tidy
+from lawsmith.expression.terms import bare, frozen, intercept, values, varying, with_intercept
 from lawsmith.expression.tree import Sum, Term
+from lawsmith.fit.constants import fit, weighted
+from lawsmith.parameters import Parameters
+from lawsmith.score.length import Scoring
 from lawsmith.selection.correction import adjust
-from lawsmith.selection.evidence import Evidence, Trial
-from lawsmith.selection.rows import Rows
-from lawsmith.selection.split import Split
-from lawsmith.selection.terms import bare, frozen, intercept, values, varying, with_intercept
+from lawsmith.selection.evidence import Evidence, SearchCorrection, TermTests
+from lawsmith.selection.existence import existence_p_value
+from lawsmith.selection.selectors import PermutationSelector, make_selector
+from lawsmith.split.holdout import Split
+from lawsmith.split.rows import Rows
+
+# A t-test among this many groups has no power once it is corrected for a search.
+FEW_GROUPS = 8
 
 
 class Verdict(NamedTuple):
@@ -32,41 +43,55 @@ class Screened(NamedTuple):
     verdicts: tuple[Verdict, ...]
 
 
-class Screen(NamedTuple):
-    """The rules that a printed equation must meet."""
+@dataclass
+class Screen:
+    """The rules that a printed equation must meet, and the rows on which it must."""
 
-    trial: Trial
-    level: float
-    correction: str
-    #: Whether a pruned equation may gain an intercept.
-    intercept: bool
-    #: Whether an equation keeps to the user's limits, which freezing a column can breach.
-    allows: Callable[[Sum], bool]
-    #: A ceiling on each term's own p-value.
-    alpha: float | None = None
-    #: The least share of the variance that a term must explain, given the others.
-    tolerance: float = 0.0
-    #: A further test, from the terms' values and the target to the positions of those that pass.
-    selector: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    parameters: Parameters
+    scoring: Scoring
+    split: Split
+    tests: TermTests
+    seed: int
 
-    def run(
-        self,
-        expression: Sum,
-        split: Split,
-        share: float = 1.0,
-        pruned: Callable[[Sum, Evidence, Rows], Sum] | None = None,
-    ) -> Screened:
+    @classmethod
+    def of(cls, parameters: Parameters, scoring: Scoring, split: Split, settings: Rows, seed: int) -> Self:
+        """`settings` are the split's rows with their replicates averaged, which may share an error."""
+        rows, correction = split.rows, None
+        few_groups = (
+            split.whole and not (rows.clusters is None or rows.serial) and rows.n_clusters <= FEW_GROUPS
+        )
+        if split.whole:
+            existence = cache(partial(existence_p_value, settings, likelihood=scoring.likelihood))
+            correction = SearchCorrection(scoring.width, existence)
+        conditional = parameters.certify_test == "conditional"
+        tests = TermTests(scoring.likelihood, correction, conditional, parameters.input_test, few_groups)
+        return cls(parameters, scoring, split, tests, seed)
+
+    @property
+    def level(self) -> float:
+        return self.parameters.target_fdr
+
+    def for_model(self, model: Model) -> Self:
+        """The screen for one model, whose prior sets its correction for the search."""
+        correction = self.tests.correction and self.tests.correction._replace(prior=model.prior)
+        return replace(self, tests=self.tests._replace(correction=correction))
+
+    def run(self, expression: Sum, share: float = 1.0) -> Screened:
         """Test at `share` of the level; drop the weakest part and refit on the search rows until all pass.
 
         Every term that was ever tested stays in the family of the correction.
         """
         failed: list[Verdict] = []
         while varying(expression):
-            rows = self.weighted(expression, split.selection)
-            evidence = self.evidence(expression, split, rows, len(failed))
+            rows = self.weighted(expression, self.split.selection)
+            evidence = self.evidence(expression, rows, len(failed))
             p = np.array([one.weakest for one in evidence])
-            q = np.minimum(adjust(p, self.correction, len(p) + len(failed)) / share, 1.0)
-            failing = (q > self.level) | (p > (self.alpha or 1.0)) | self._refused(expression, rows)
+            q = np.minimum(adjust(p, self.parameters.selection_correction, len(p) + len(failed)) / share, 1.0)
+            failing = (
+                (q > self.level)
+                | (p > (self.parameters.parsimony_alpha or 1.0))
+                | self._refused(expression, rows)
+            )
             if not failing.any():
                 if self.overall(expression, rows) <= self.level * share:
                     return Screened(
@@ -75,66 +100,74 @@ class Screen(NamedTuple):
                 failing[:] = True
             worst = max(np.flatnonzero(failing), key=lambda i: (p[i], evidence[i].p_value))
             failed.append(Verdict(evidence[worst], float(q[worst]), False))
-            expression = (pruned or self._pruned)(expression, evidence[worst], split.search)
+            expression = self.pruned(expression, evidence[worst])
         return Screened(expression, tuple(failed))
 
     def once(self, expression: Sum, rows: Rows) -> Screened:
         """Test every term once, and keep those that pass."""
-        evidence = self.trial.of_terms(expression, self.weighted(expression, rows))
-        q = adjust([one.weakest for one in evidence], self.correction)
+        evidence = self.tests.of_terms(expression, self.weighted(expression, rows))
+        q = adjust([one.weakest for one in evidence], self.parameters.selection_correction)
         passing = (q <= self.level) & ~self._refused(expression, rows)
         verdicts = tuple(map(Verdict, evidence, q.tolist(), passing.tolist()))
         kept = [verdict.evidence.term for verdict in verdicts if verdict.kept]
         return Screened(Sum((*kept, *intercept(expression))), verdicts)
 
     def weighted(self, expression: Sum, rows: Rows) -> Rows:
-        """The rows with the weights of the equation's noise model, less those that it gives none."""
-        if self.trial.loss != "squares":
-            return rows
-        weights = fit_noise(rows.y, evaluate(expression, rows.X), rows.weights).weights
-        return rows._replace(weights=weights).take(
-            None if weights.all() or not weights.any() else weights > 0
-        )
+        return weighted(expression, rows, self.scoring.likelihood)
 
-    def evidence(self, expression: Sum, split: Split, selection: Rows, failed: int) -> list[Evidence]:
+    def evidence(self, expression: Sum, selection: Rows, failed: int) -> list[Evidence]:
         """The p-values of each term, given the weighted selection rows."""
-        return self.trial.of_terms(expression, selection)
+        return self.tests.of_terms(expression, selection)
 
     def overall(self, expression: Sum, selection: Rows) -> float:
         """The p-value of the equation as a whole."""
-        return self.trial.overall(expression, selection)
+        return self.tests.overall(expression, selection)
 
-    def _refused(self, expression: Sum, rows: Rows) -> np.ndarray:
-        """Which terms the user's further conditions refuse."""
-        terms = varying(expression)
-        refused = np.zeros(len(terms), dtype=bool)
-        if self.selector is None and not self.tolerance:
-            return refused
-        matrix = np.nan_to_num(values([bare(term) for term in terms], rows.X))
-        if self.selector is not None:
-            refused = ~np.isin(np.arange(len(terms)), self.selector(matrix, rows.y))
-        if self.tolerance and len(terms) > 1:
-            precision = np.linalg.pinv(
-                np.nan_to_num(np.corrcoef(np.vstack([rows.y, matrix.T]))), hermitian=True
-            )
-            partial = precision[0, 1:] ** 2 / (precision[0, 0] * np.diag(precision)[1:])
-            refused |= partial < self.tolerance * precision[0, 0] * (1 - partial)
-        return refused
-
-    def _pruned(self, expression: Sum, evidence: Evidence, search: Rows) -> Sum:
+    def pruned(self, expression: Sum, evidence: Evidence) -> Sum:
         """The equation without the term, or without its weakest column if that is what failed."""
-        others = [term for term in varying(expression) if term is not evidence.term]
+        others, search = (
+            [term for term in varying(expression) if term is not evidence.term],
+            self.split.search,
+        )
         pruned = self._completed(others, expression)
         if (column := evidence.failed_column) is not None:
             rest = frozen(evidence.term, column, search.X[:, column].mean())
             simpler = self._completed([*others, *varying(rest)], expression)
-            if self.allows(simpler) and np.isfinite(evaluate(simpler, search.X)).all():
+            if self.scoring.allows(simpler) and np.isfinite(evaluate(simpler, search.X)).all():
                 pruned = simpler
-        search = self.weighted(expression, search)
-        return fit(pruned, search.X, search.y, search.weights, self.trial.loss).expression
+        return fit(pruned, self.weighted(expression, search), self.scoring.likelihood).expression
 
     def _completed(self, terms: list[Term], original: Sum) -> Sum:
         """The terms with free coefficients and, if allowed, an intercept to take up what was dropped."""
-        freed = [term._replace(coefficient=term.coefficient._replace(free=True)) for term in terms]
+        freed = [
+            term if any(one.constant for one in term.factors) else Sum((term,)).freed([0]).terms[0]
+            for term in terms
+        ]
         rest = tidy(Sum((*freed, *intercept(original))))
-        return with_intercept(rest) if self.intercept else rest
+        return rest if self.parameters.fit_intercept is False else with_intercept(rest)
+
+    def _refused(self, expression: Sum, rows: Rows) -> np.ndarray:
+        """Which terms the user's selector refuses, or explain less than `parsimony_tol` given the others."""
+        p, terms = self.parameters, varying(expression)
+        refused = np.zeros(len(terms), dtype=bool)
+        if p.selector == "auto" and not p.parsimony_tol:
+            return refused
+        matrix = np.nan_to_num(values([bare(term) for term in terms], rows.X))
+        if p.selector != "auto":
+            refused = ~np.isin(np.arange(len(terms)), self._selector()(matrix, rows.y))
+        if p.parsimony_tol and len(terms) > 1:
+            precision = np.linalg.pinv(
+                np.nan_to_num(np.corrcoef(np.vstack([rows.y, matrix.T]))), hermitian=True
+            )
+            share = precision[0, 1:] ** 2 / (precision[0, 0] * np.diag(precision)[1:])
+            refused |= share < p.parsimony_tol * precision[0, 0] * (1 - share)
+        return refused
+
+    def _selector(self) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        p, kind = self.parameters, self.scoring.likelihood.problem_type
+        selector = make_selector(
+            p.selector, target_fdr=p.target_fdr, problem_type=kind, random_state=self.seed
+        )
+        if selector is not p.selector and isinstance(selector, PermutationSelector):
+            selector.correction, selector.n_jobs = p.selection_correction, self.scoring.threads
+        return lambda terms, y: selector.select(terms, y).selected

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import expit, stdtr
+from scipy.special import stdtr
 
-from lawsmith.expression.numeric import fit
 from lawsmith.expression.tree import Constant, Factor, Sum, Term
-from lawsmith.selection.dependence import autoregression, whiten
-from lawsmith.selection.rows import Loss, Rows
+from lawsmith.fit.constants import fit
+from lawsmith.fit.likelihood import LOGISTIC, Likelihood
+from lawsmith.fit.uncertainty import ROUNDING, robust_variance
+from lawsmith.split.correlation import autoregression, whiten
+from lawsmith.split.rows import Rows
 
-# Columns of unit length that come closer than this are the same, and no residual counts as smaller.
-ROUNDING = 1e-13
-# A row that decides a coefficient alone has no residual to inflate.
-MAX_LEVERAGE = 0.99
 # A t-test among fewer blocks of a series has no power, so their whitened rows count one by one.
 FEW_BLOCKS = 6
 
@@ -21,17 +19,24 @@ FEW_BLOCKS = 6
 Freedom = int | np.ndarray
 
 
-def p_values(design: Rows, tested: np.ndarray, rivals: np.ndarray, loss: Loss, spent: int = 0) -> np.ndarray:
+def p_values(
+    design: Rows, tested: np.ndarray, rivals: np.ndarray, likelihood: Likelihood, spent: int = 0
+) -> np.ndarray:
     """Test that the coefficient of each `design.X[:, tested[i]]` is positive.
 
     Test i regresses the target on all of `design.X` and on `rivals[:, i]`, which may be zero. `spent` is
     the number of further constants that were fitted on these rows.
     """
-    statistic = _robust_t if loss == "squares" else _signed_root_deviance
+    statistic = _robust_t if likelihood.has_scale else _signed_root_deviance
     t, freedom = statistic(design, tested, rivals)
     if design.clusters is None:
         t, freedom = t * np.sqrt(np.maximum(1 - spent / np.maximum(freedom, 1), 0)), freedom - spent
     return np.where(freedom > 0, stdtr(np.maximum(freedom, 1), -t), 1.0)
+
+
+def first_p_value(design: Rows, likelihood: Likelihood, spent: int = 0) -> float:
+    """The test of the first column, given the others."""
+    return float(p_values(design, np.zeros(1, dtype=int), np.zeros((len(design.y), 1)), likelihood, spent)[0])
 
 
 def _unit_columns(matrix: np.ndarray) -> np.ndarray:
@@ -76,11 +81,11 @@ def _robust_t(design: Rows, tested: np.ndarray, rivals: np.ndarray) -> tuple[np.
 
     scatter = np.einsum("ij,ij->j", residual, residual) / freedom + ROUNDING**2 / count
     classical = scatter * (np.einsum("ij,ij->j", loadings, loadings) + overlap**2)
-    scores = design.cluster_sums(influence * residual / (1 - np.minimum(leverage, MAX_LEVERAGE)))
-    variance = np.maximum(
-        classical, np.einsum("ij,ij->j", scores, scores) * len(scores) / max(len(scores) - 1, 1)
+    t = (
+        table[:, width]
+        @ influence
+        / np.sqrt(robust_variance(classical, influence, residual, leverage, design))
     )
-    t = table[:, width] @ influence / np.sqrt(variance)
     if design.clusters is not None:
         return t, min(freedom, design.n_clusters - 1)
     if design.serial:  # a series that moves in a few jumps has only as many observations (Satterthwaite)
@@ -102,28 +107,26 @@ def _signed_root_deviance(design: Rows, tested: np.ndarray, rivals: np.ndarray) 
         null_slopes, null_deviance = _logistic(reduced, design.y, weights)
         gain = max(null_deviance - deviance, 0.0)
         if design.clusters is not None or design.weights is not None:
-            gain /= _design_effect(design, weights, reduced, full[:, column], expit(reduced @ null_slopes))
+            gain /= _design_effect(design, weights, reduced, full[:, column], reduced @ null_slopes)
         statistics[index] = np.copysign(np.sqrt(gain), slopes[column])
     return statistics, design.n_clusters - 1
 
 
 def _logistic(columns: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-    if not columns.shape[1]:
-        return np.empty(0), 2 * np.log(2) * len(y)
     linear = Sum(
         tuple(Term(Constant(1e-3, True), (Factor(j, Constant(1.0, False)),)) for j in range(columns.shape[1]))
     )
-    fitted = fit(linear, columns, y, weights, loss="logistic")
+    fitted = fit(linear, Rows(columns, y, weights), LOGISTIC)
     return np.array(fitted.expression.free_constants()), fitted.loss
 
 
 def _design_effect(
-    design: Rows, weights: np.ndarray, others: np.ndarray, column: np.ndarray, chance: np.ndarray
+    design: Rows, weights: np.ndarray, others: np.ndarray, column: np.ndarray, odds: np.ndarray
 ) -> float:
     """By how much clusters and unequal weights inflate the variance of the score for `column`."""
-    root = np.sqrt(weights * chance * (1 - chance))
+    root = LOGISTIC.linearise(odds, design.y, weights)[1]
     novel = column - others @ np.linalg.lstsq(others * root[:, None], column * root, rcond=None)[0]
-    scores = novel * (design.y - chance)
+    scores = novel * (design.y - LOGISTIC.mean(odds))
     nominal = weights @ scores**2
     return max(
         1.0, design.cluster_sums((weights * scores)[:, None]).var() * design.n_clusters / (nominal or 1)

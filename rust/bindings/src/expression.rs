@@ -1,24 +1,19 @@
-//! Expressions as nested tuples, and the functions that evaluate and fit them.
+//! Expressions as nested tuples, and their values.
 
-use lawsmith_core::eval::{self, Evaluator};
-use lawsmith_core::expr::{Base, Constant, Costs, Factor, Function, Sum, Term};
-use lawsmith_core::fit::{self, Loss, Noise, Observed, Probes};
+use lawsmith_core::eval;
+use lawsmith_core::expression::{Base, Constant, Factor, Function, Sum, Term};
 use lawsmith_core::work::Stop;
-use lawsmith_core::{Result, Table};
-use numpy::{
-    IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
-};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyTuple;
 
-use crate::runtime::{inline, pooled};
+use crate::arrays::{Matrix, Output};
+use crate::runtime::{inline, over_rows};
 
 /// Deeper than any equation that a person reads, and far from overflowing a thread's stack.
 const DEEPEST_NESTING: usize = 64;
-/// With fewer rows, starting threads takes longer than the work.
-const ROWS_FOR_THREADS: usize = 50_000;
 
 /// A [`Sum`] that crosses the boundary as the named tuples of `lawsmith.expression.tree`.
 #[derive(Debug, Clone)]
@@ -36,7 +31,7 @@ fn read_sum(sum: &Bound<PyAny>, nesting: usize) -> PyResult<Sum> {
     if nesting > DEEPEST_NESTING {
         return Err(PyValueError::new_err(format!("an expression may nest at most {DEEPEST_NESTING} deep")));
     }
-    let constant = |(value, free)| Constant { value, free };
+    let constant = |(value, free, parameter)| Constant { value, free, parameter };
     let read_factor = |factor: PyResult<Bound<PyAny>>| {
         let (base, exponent): (Bound<PyAny>, _) = factor?.extract()?;
         let base = if base.is_instance_of::<PyTuple>() {
@@ -71,7 +66,8 @@ impl<'py> IntoPyObject<'py> for Expression {
 
 fn write_sum<'py>(tree: &Bound<'py, PyModule>, sum: &Sum) -> PyResult<Bound<'py, PyAny>> {
     let py = tree.py();
-    let constant = |c: Constant| tree.call_method1(pyo3::intern!(py, "Constant"), (c.value, c.free));
+    let constant =
+        |c: Constant| tree.call_method1(pyo3::intern!(py, "Constant"), (c.value, c.free, c.parameter));
     let write_factor = |factor: &Factor| {
         let base = match &factor.base {
             Base::Column(column) => column.into_pyobject(py)?.into_any(),
@@ -92,98 +88,41 @@ fn write_sum<'py>(tree: &Bound<'py, PyModule>, sum: &Sum) -> PyResult<Bound<'py,
     tree.call_method1(pyo3::intern!(py, "Sum"), (PyTuple::new(py, terms)?,))
 }
 
-pub fn loss_named(name: &str) -> PyResult<Loss> {
-    match name {
-        "squares" => Ok(Loss::Squares),
-        "logistic" => Ok(Loss::Logistic),
-        _ => Err(PyValueError::new_err(format!("loss must be 'squares' or 'logistic', not {name:?}"))),
-    }
-}
-
-pub type Vector<'py> = Bound<'py, PyArray1<f64>>;
-
-fn over_rows<T: Send>(
-    py: Python,
-    rows: usize,
+#[pyfunction]
+fn evaluate<'py>(
+    py: Python<'py>,
+    expression: Expression,
+    matrix: Matrix,
     threads: usize,
-    job: impl FnOnce(&Stop) -> Result<T> + Send,
-) -> PyResult<T> {
-    if rows < ROWS_FOR_THREADS { inline(py, job) } else { pooled(py, threads, job) }
+) -> PyResult<Output<'py>> {
+    Ok(evaluate_within(py, expression, matrix, Vec::new(), threads)?.0)
 }
 
 #[pyfunction]
-fn evaluate(
+fn evaluate_within<'py>(
+    py: Python<'py>,
     expression: Expression,
-    matrix: PyReadonlyArray2<'_, f64>,
-    threads: usize,
-) -> PyResult<Vector<'_>> {
-    Ok(evaluate_within(expression, matrix, Vec::new(), threads)?.0)
-}
-
-#[pyfunction]
-fn evaluate_within(
-    expression: Expression,
-    matrix: PyReadonlyArray2<'_, f64>,
+    matrix: Matrix,
     bounds: Vec<(f64, f64)>,
     threads: usize,
-) -> PyResult<(Vector<'_>, bool)> {
-    let (py, rows) = (matrix.py(), matrix.shape()[0]);
+) -> PyResult<(Output<'py>, bool)> {
+    let (matrix, rows) = (matrix.view(), matrix.view().nrows());
     let values = PyArray1::zeros(py, rows, false);
     let mut out = values.readwrite();
-    let (matrix, out) = (matrix.as_array(), out.as_slice_mut()?);
+    let out = out.as_slice_mut()?;
     let job = move |stop: &Stop| eval::evaluate_within(&expression.0, matrix, &bounds, out, stop);
     Ok((values, over_rows(py, rows, threads, job)?))
 }
 
 #[pyfunction]
-fn jacobian(expression: Expression, matrix: PyReadonlyArray2<'_, f64>) -> PyResult<(Vector<'_>, Vector<'_>)> {
-    let (py, matrix) = (matrix.py(), matrix.as_array());
+fn jacobian<'py>(
+    py: Python<'py>,
+    expression: Expression,
+    matrix: Matrix,
+) -> PyResult<(Output<'py>, Output<'py>)> {
+    let matrix = matrix.view();
     let (values, slopes) = inline(py, |_| eval::jacobian(&expression.0, matrix))?;
     Ok((values.into_pyarray(py), slopes.into_pyarray(py)))
-}
-
-#[pyfunction]
-fn fit_constants<'py>(
-    expression: Expression,
-    matrix: PyReadonlyArray2<'py, f64>,
-    target: PyReadonlyArray1<f64>,
-    weights: Option<PyReadonlyArray1<f64>>,
-    loss: &str,
-    threads: usize,
-) -> PyResult<(Expression, f64, Vector<'py>)> {
-    let py = matrix.py();
-    let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
-    let observed =
-        Observed { matrix: matrix.as_array(), target: target.as_slice()?, weights, loss: loss_named(loss)? };
-    let fit = over_rows(py, observed.target.len(), threads, |stop| fit::fit(&expression.0, observed, stop))?;
-    Ok((Expression(fit.expression), fit.loss, fit.information.into_pyarray(py)))
-}
-
-#[pyfunction]
-fn fit_noise(
-    target: PyReadonlyArray1<f64>,
-    fitted: PyReadonlyArray1<f64>,
-    weights: Option<PyReadonlyArray1<f64>>,
-) -> PyResult<(f64, f64, Vec<usize>)> {
-    let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
-    let (py, target, fitted) = (target.py(), target.as_slice()?, fitted.as_slice()?);
-    inline(py, |_| {
-        let noise = Noise::estimate(target, fitted, weights);
-        Ok((noise.additive, noise.proportional, noise.outliers(target, fitted, weights)))
-    })
-}
-
-#[pyfunction]
-fn wildness(
-    expression: Expression,
-    matrix: PyReadonlyArray2<f64>,
-    target: PyReadonlyArray1<f64>,
-) -> PyResult<f64> {
-    let (py, matrix, target) = (matrix.py(), matrix.as_array(), target.as_slice()?);
-    inline(py, |_| {
-        Ok(Probes::new(&Table::from_matrix(matrix), target)
-            .wildness(&expression.0, &mut Evaluator::default()))
-    })
 }
 
 #[pyfunction]
@@ -191,20 +130,10 @@ fn tidy(expression: Expression) -> Expression {
     Expression(expression.0.tidy())
 }
 
-#[pyfunction]
-fn cost(expression: Expression, width: usize) -> f64 {
-    Costs::new(width).sum(&expression.0)
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add("MOST_WILDNESS", fit::MOST_WILDNESS)?;
     module.add("FUNCTIONS", PyTuple::new(module.py(), Function::ALL.map(Function::name))?)?;
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(evaluate_within, module)?)?;
     module.add_function(wrap_pyfunction!(jacobian, module)?)?;
-    module.add_function(wrap_pyfunction!(fit_constants, module)?)?;
-    module.add_function(wrap_pyfunction!(fit_noise, module)?)?;
-    module.add_function(wrap_pyfunction!(wildness, module)?)?;
-    module.add_function(wrap_pyfunction!(tidy, module)?)?;
-    module.add_function(wrap_pyfunction!(cost, module)?)
+    module.add_function(wrap_pyfunction!(tidy, module)?)
 }

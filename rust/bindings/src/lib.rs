@@ -1,25 +1,26 @@
 //! `lawsmith._core`: conversions between Python and the core, and nothing else.
 
+mod arrays;
 mod doe;
-mod equations;
 mod expression;
-mod features;
-mod growth;
+mod fit;
 mod limits;
 mod permutation;
 mod runtime;
+mod score;
+mod search;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    equations::register(module)?;
     doe::register(module)?;
     expression::register(module)?;
-    features::register(module)?;
-    growth::register(module)?;
+    fit::register(module)?;
     limits::register(module)?;
     permutation::register(module)?;
+    score::register(module)?;
+    search::register(module)?;
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The user's limits, read from the named tuple of `lawsmith.search.limits`.
 
+use lawsmith_core::eval::Program;
 use lawsmith_core::limits::{self, Dimension, Limits, Operators};
 use pyo3::prelude::*;
 
@@ -29,18 +30,15 @@ impl FromPyObject<'_, '_> for UserLimits {
 }
 
 #[pyfunction]
-fn judge_limits(limits: UserLimits, equation: Expression) -> (bool, Option<usize>) {
-    (limits.0.allows(&equation.0), limits.0.unit_breaches(&equation.0, true))
-}
-
-#[pyfunction]
 fn constant_dimensions(equation: Expression, columns: Vec<f64>, target: f64) -> Vec<f64> {
+    if equation.0.has_names() {
+        return limits::parameter_dimensions(&Program::new(&equation.0), &columns, target);
+    }
     let columns: Vec<_> = columns.into_iter().map(Dimension).collect();
     let dimensions = limits::constant_dimensions(&equation.0, &columns, Dimension(target));
     dimensions.into_iter().map(|dimension| dimension.0).collect()
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(judge_limits, module)?)?;
     module.add_function(wrap_pyfunction!(constant_dimensions, module)?)
 }

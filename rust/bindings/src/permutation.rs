@@ -1,20 +1,21 @@
 //! The permutation test.
 
 use lawsmith_core::permutation;
-use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 
+use crate::arrays::Matrix;
 use crate::runtime::pooled;
 
 #[pyfunction]
 fn count_exceedances(
-    features: PyReadonlyArray2<f64>,
-    targets: PyReadonlyArray2<f64>,
+    py: Python,
+    features: Matrix,
+    targets: Matrix,
     shuffles: usize,
     seed: u64,
     threads: usize,
 ) -> PyResult<Vec<usize>> {
-    let (py, features, targets) = (features.py(), features.as_array(), targets.as_array());
+    let (features, targets) = (features.view(), targets.view());
     pooled(py, threads, |stop| permutation::exceedances(&features, &targets, shuffles, seed, stop))
 }
 

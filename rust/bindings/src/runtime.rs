@@ -12,6 +12,8 @@ use pyo3::prelude::*;
 
 /// Often enough that Ctrl-C feels immediate, and seldom enough to cost nothing.
 const POLL: Duration = Duration::from_millis(50);
+/// With fewer rows, starting threads takes longer than the work.
+const ROWS_FOR_THREADS: usize = 50_000;
 
 pub fn exception(error: Error) -> PyErr {
     match error {
@@ -41,6 +43,16 @@ pub fn pooled<T: Send>(
     job: impl FnOnce(&Stop) -> Result<T> + Send,
 ) -> PyResult<T> {
     watched(py, threads, job, |_| Ok(()))
+}
+
+/// Runs a pass over `rows` rows, on threads if there are enough.
+pub fn over_rows<T: Send>(
+    py: Python,
+    rows: usize,
+    threads: usize,
+    job: impl FnOnce(&Stop) -> Result<T> + Send,
+) -> PyResult<T> {
+    if rows < ROWS_FOR_THREADS { inline(py, job) } else { pooled(py, threads, job) }
 }
 
 /// Like [`pooled`], and calls `tick` on the calling thread at every poll.

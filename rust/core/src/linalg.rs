@@ -4,7 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par};
 
-use crate::kernels::dot;
+use crate::kernels::{dot, finite_or_zero};
 
 /// `out = leftᵀ * right`, where both have `rows` rows: `out[j * left_columns + i] = left_i . right_j`.
 pub fn cross_products<T: ComplexField + From<f32>>(out: &mut [T], left: &[T], right: &[T], rows: usize) {
@@ -69,6 +69,11 @@ impl Cholesky {
             vector[i] = (vector[i] - short_dot(&vector[..i], self.row(i))) * self.row(i)[i];
         }
         self.back_substitute(vector);
+    }
+
+    /// The part of each column's square that the earlier columns leave unexplained.
+    pub fn pivots(&self) -> impl Iterator<Item = f64> {
+        self.lower.iter().step_by(self.size + 1).map(|root| finite_or_zero(root.powi(-2)))
     }
 
     fn row(&self, i: usize) -> &[f64] {

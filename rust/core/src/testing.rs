@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use crate::Table;
-use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
+use crate::expression::{Base, Constant, Factor, Function, Sum, Term};
 
 pub const WIDTH: usize = 3;
 
@@ -79,6 +79,9 @@ pub fn standard(function: Function) -> fn(f64) -> f64 {
         Function::Acos => f64::acos,
         Function::Atan => f64::atan,
         Function::Abs => f64::abs,
+        Function::Hinge => |x| x.midpoint(x.abs()),
+        Function::Step => |x| 0.5 + 0.5 * x.signum(),
+        Function::Erf => libm::erf,
         Function::Sign => |x| if x == 0.0 { 0.0 } else { x.signum() },
     }
 }

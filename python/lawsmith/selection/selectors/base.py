@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from lawsmith._checks import check_between
 from lawsmith._runtime import RandomState
-from lawsmith.search.limits import check_between
 from lawsmith.search.scorers import target_columns
 from lawsmith.table.frames import as_floats
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import dpstrf
 
+from lawsmith._checks import check_count, check_option
 from lawsmith._runtime import seed_from
-from lawsmith.search.limits import check_count
 from lawsmith.selection.selectors.base import SelectionResult, Selector
 
 # A column that others reproduce to within this share of itself has no decoy that differs from it.
@@ -55,8 +55,7 @@ class KnockoffSelector(Selector):
             ("offset", (0, 1)),
             ("s_method", ("equicorrelated", "ci")),
         ):
-            if getattr(self, name) not in options:
-                raise ValueError(f"{name} must be one of {options}, not {getattr(self, name)!r}.")
+            check_option(name, getattr(self, name), options)
         features, target = self._standardised(features, target)
         rows, count = features.shape
         if count > MOST_COLUMNS // 2:

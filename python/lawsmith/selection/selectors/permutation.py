@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from lawsmith import _core
+from lawsmith._checks import check_count
 from lawsmith._runtime import seed_from, thread_count
-from lawsmith.search.limits import check_count
 from lawsmith.selection.correction import adjust
 from lawsmith.selection.selectors.base import SelectionResult, Selector
 

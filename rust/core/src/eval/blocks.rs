@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, Axis};
 
 use super::{Evaluator, Program};
-use crate::expr::{Base, Sum};
+use crate::expression::{Base, Sum};
 use crate::work::{self, Stop};
 use crate::{Error, Result, Table, kernels};
 

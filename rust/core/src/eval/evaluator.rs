@@ -2,7 +2,7 @@
 
 use super::{Program, Role, Source};
 use crate::Table;
-use crate::expr::{Function, Sum};
+use crate::expression::{Function, Sum};
 use crate::kernels::{self, elementary, finite_or_zero};
 
 /// Larger whole powers go through `powi`, which does not vectorise.
@@ -136,15 +136,27 @@ impl Evaluator {
     pub fn jacobian(&mut self, program: &Program, table: &Table, out: &mut Vec<f64>) {
         let rows = table.rows();
         out.resize(rows * program.parameters.len(), 0.0);
-        for (&parameter, column) in program.parameters.iter().zip(out.chunks_exact_mut(rows.max(1))) {
-            match parameter.role {
-                Role::Coefficient(term) => self.response(program, term, program.unit(parameter), column),
-                Role::Exponent(factor) => {
-                    let term = program.factors[factor].term;
-                    self.response(program, term, program.coefficient(term), column);
-                    let log = log_of_base(&mut self.sums, program, table, factor);
-                    kernels::update(column, log, |w, log| finite_or_zero(w * log));
-                }
+        for (&place, column) in program.parameters.iter().zip(out.chunks_exact_mut(rows.max(1))) {
+            self.derivative(program, table, place.role, program.unit(place), column);
+        }
+        let mut further = std::mem::take(&mut self.scratch);
+        for &(parameter, place) in &program.repeats {
+            let unit = program.unit(program.parameters[parameter]);
+            self.derivative(program, table, place.role, unit, &mut further);
+            kernels::add_scaled(&mut out[parameter * rows..][..rows], 1.0, &further);
+        }
+        self.scratch = further;
+    }
+
+    /// The first-order change of the output when the constant in one place grows by `step`.
+    fn derivative(&mut self, program: &Program, table: &Table, role: Role, step: f64, out: &mut [f64]) {
+        match role {
+            Role::Coefficient(term) => self.response(program, term, step, out),
+            Role::Exponent(factor) => {
+                let term = program.factors[factor].term;
+                self.response(program, term, step * program.coefficient(term), out);
+                let log = log_of_base(&mut self.sums, program, table, factor);
+                kernels::update(out, log, |w, log| finite_or_zero(w * log));
             }
         }
     }

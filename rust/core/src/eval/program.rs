@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::expr::{Base, Constant, Function, Sum};
+use crate::expression::{Base, Constant, Function, Sum};
 
 #[derive(Debug, Clone)]
 pub struct FlatSum {
@@ -40,9 +40,9 @@ pub enum Role {
     Exponent(usize),
 }
 
-/// A free constant.
+/// Where a free constant stands.
 #[derive(Debug, Clone, Copy)]
-pub struct Parameter {
+pub struct Place {
     pub constant: usize,
     pub role: Role,
 }
@@ -55,7 +55,12 @@ pub struct Program {
     pub terms: Vec<FlatTerm>,
     pub factors: Vec<FlatFactor>,
     pub constants: Vec<f64>,
-    pub parameters: Vec<Parameter>,
+    /// The table of parameters, each by its first place.
+    pub parameters: Vec<Place>,
+    /// The further places of shared parameters, each with its position in that table.
+    pub repeats: Vec<(usize, Place)>,
+    /// Each named parameter's position in that table.
+    named: Vec<(u16, usize)>,
 }
 
 impl Program {
@@ -66,6 +71,7 @@ impl Program {
             factors: Vec::with_capacity(32),
             constants: Vec::with_capacity(48),
             parameters: Vec::with_capacity(32),
+            ..Self::default()
         };
         program.lay_out(expression, Function::Group, None);
         program
@@ -93,11 +99,66 @@ impl Program {
     }
 
     fn store(&mut self, constant: Constant, role: Role) -> usize {
+        let place = Place { constant: self.constants.len(), role };
         if constant.free {
-            self.parameters.push(Parameter { constant: self.constants.len(), role });
+            if let Some(&(_, first)) = self.named.iter().find(|named| Some(named.0) == constant.parameter) {
+                self.repeats.push((first, place));
+            } else {
+                self.named.extend(constant.parameter.map(|name| (name, self.parameters.len())));
+                self.parameters.push(place);
+            }
         }
         self.constants.push(constant.value);
         self.constants.len() - 1
+    }
+
+    pub fn value(&self, parameter: usize) -> f64 {
+        self.constants[self.parameters[parameter].constant]
+    }
+
+    /// Gives a parameter a value in all its places.
+    pub fn set(&mut self, parameter: usize, value: f64) {
+        self.constants[self.parameters[parameter].constant] = value;
+        for (_, place) in self.repeats.iter().filter(|repeat| repeat.0 == parameter) {
+            self.constants[place.constant] = value;
+        }
+    }
+
+    /// The entry of the model's table that a parameter has, if it is named.
+    pub fn name(&self, parameter: usize) -> Option<usize> {
+        self.named.iter().find(|named| named.1 == parameter).map(|named| usize::from(named.0))
+    }
+
+    /// The term that the coefficient of `term` multiplies, and its power there: `term` itself, unless that is a
+    /// constant alone in brackets.
+    pub fn multiplied_term(&self, term: usize) -> (usize, f64) {
+        let sum = &self.sums[self.terms[term].sum];
+        let is_alone =
+            sum.function == Function::Group && sum.terms.len() == 1 && self.terms[term].factors.is_empty();
+        sum.factor
+            .filter(|_| is_alone)
+            .map_or((term, 1.0), |factor| (self.factors[factor].term, self.exponent(factor)))
+    }
+
+    /// The sum that the coefficient of `term` shifts, if nothing but a number multiplies it.
+    pub fn shifted_sum(&self, term: usize) -> Option<usize> {
+        let (outer, power) = self.multiplied_term(term);
+        (power == 1.0 && self.terms[outer].factors.len() == usize::from(outer != term))
+            .then_some(self.terms[outer].sum)
+    }
+
+    /// The term of the outermost sum in which a constant stands.
+    pub fn outermost_term(&self, role: Role) -> usize {
+        match role {
+            Role::Exponent(factor) => self.outermost_term(Role::Coefficient(self.factors[factor].term)),
+            Role::Coefficient(term) => self.sums[self.terms[term].sum]
+                .factor
+                .map_or(term, |factor| self.outermost_term(Role::Exponent(factor))),
+        }
+    }
+
+    pub fn is_shared(&self, parameter: usize) -> bool {
+        self.repeats.iter().any(|repeat| repeat.0 == parameter)
     }
 
     /// Copies the constants back into the expression that the program was made from.
@@ -117,7 +178,7 @@ impl Program {
 
     /// The unit in which a parameter's derivative is taken. A coefficient is its own unit, which keeps
     /// the normal equations in range whatever the scale of the data.
-    pub fn unit(&self, parameter: Parameter) -> f64 {
+    pub fn unit(&self, parameter: Place) -> f64 {
         let value = self.constants[parameter.constant];
         if matches!(parameter.role, Role::Coefficient(_)) && value != 0.0 { value } else { 1.0 }
     }

@@ -2,12 +2,12 @@ use ndarray::Array2;
 use proptest::prelude::*;
 
 use super::*;
-use crate::expr::{Constant, Factor, Function, Sum, Term};
+use crate::expression::{Constant, Factor, Function, Sum, Term};
 use crate::testing::{WIDTH, expression, first_disagreement, plainly, seeded, table};
 
 fn nudged(expression: &Sum, parameter: usize, step: f64) -> Sum {
     let (mut program, mut nudged) = (Program::new(expression), expression.clone());
-    program.constants[program.parameters[parameter].constant] += step;
+    program.set(parameter, program.value(parameter) + step);
     program.write_to(&mut nudged);
     nudged
 }
@@ -38,6 +38,14 @@ fn every_function_has_the_slope_of_its_values() {
         let argument = Term::new(Constant::free(0.45), [Factor::column(2, 1.0)]);
         assert!(check_jacobian(&Factor::call(function, argument, 1.0).into()) > 5, "{function:?}");
     }
+}
+
+#[test]
+fn a_shared_parameter_has_one_column_for_all_its_places() {
+    let k = Constant { parameter: Some(0), ..Constant::free(0.7) };
+    let decay = Factor::call(Function::Exp, Term::new(k, [Factor::column(1, 1.0)]), -1.0);
+    let expression = Term::new(k, [Factor { exponent: k, ..Factor::column(0, 1.0) }, decay]).into();
+    assert_eq!(check_jacobian(&expression), 20);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Coordinates in which `c*x^p` and `c*exp(k*x)` have straight valleys.
 
-use super::Normal;
+use super::NormalEquations;
 use crate::eval::{Program, Role};
-use crate::expr::Function;
+use crate::expression::Function;
 
 /// An exponent, or a rate inside `exp`, and the coefficient of the term that its change rescales.
 #[derive(Debug)]
@@ -41,7 +41,7 @@ impl Centring {
     }
 
     /// Makes each such column of the Jacobian orthogonal to that of its term's coefficient.
-    pub fn apply(&mut self, Normal { curvature, gradient }: &mut Normal) {
+    pub fn apply(&mut self, NormalEquations { curvature, gradient }: &mut NormalEquations) {
         let size = gradient.len();
         for Pair { inner, outer, mean } in &mut self.0 {
             let (inner, outer) = (*inner, *outer);
@@ -65,9 +65,8 @@ impl Centring {
             drift[pair.outer] += pair.mean * (step[pair.inner] - drift[pair.inner]);
         }
         for (index, (step, drift)) in step.iter().zip(drift).enumerate() {
-            let parameter = program.parameters[index];
-            let moved = program.constants[parameter.constant] + step * program.unit(parameter);
-            program.constants[parameter.constant] = if drift == 0.0 { moved } else { moved * (-drift).exp() };
+            let moved = program.value(index) + step * program.unit(program.parameters[index]);
+            program.set(index, if drift == 0.0 { moved } else { moved * (-drift).exp() });
         }
     }
 }

@@ -5,19 +5,20 @@ use crate::kernels::{self, elementary};
 /// A row is a gross error beyond this many standard deviations. Skewed real noise stays well inside.
 const GROSS: f64 = 8.0;
 /// Gross errors are rare by definition: where more rows are far out, the noise has heavy tails.
-const MOST_GROSS_SHARE: f64 = 0.025;
-/// Nats by which noise that grows must beat noise that does not.
-const EVIDENCE: f64 = 6.0;
+pub const MOST_GROSS_SHARE: f64 = 0.1;
+/// The nats that a gross error costs: naming its row, and spelling a value that the equation does not explain.
+const GROSS_NATS: f64 = 16.0;
+/// The prior odds, in nats, against noise that grows with the response. They pay for its second constant too.
+const GROWING_NATS: f64 = 3.0;
 /// The variance is estimated on this many rows at most, evenly spaced.
 const MOST_ROWS: usize = 4096;
 /// The mean logarithm of a squared standard normal.
 const MEAN_LOG_SQUARE: f64 = -1.27;
 /// Residuals below this share of the response are rounding, and say nothing about the noise.
-const ROUNDING: f64 = 1e-12;
-/// The knee falls by this factor until the likelihood gains less than `SETTLED`, or it is the smallest.
+pub const ROUNDING: f64 = 1e-12;
+/// The knee falls by this factor until the likelihood gains less than `SETTLED`.
 const KNEE_STEP: f64 = 6.0;
 const SETTLED: f64 = 0.2;
-const SMALLEST_KNEE: f64 = 1e-22;
 
 /// Noise of variance `additive² + (proportional * value)²`, for a row of weight one.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -43,18 +44,19 @@ impl Noise {
 
     /// The most likely noise and its negative log-likelihood, from squared residuals and squared values.
     pub fn most_likely(squares: &[f64], sizes: &[f64]) -> (Self, f64) {
-        let rows = squares.len().max(1) as f64;
-        let mean_size = kernels::sum(sizes) / rows;
-        let mut profile = Profile::new(squares, (ROUNDING * ROUNDING * mean_size).max(f64::MIN_POSITIVE));
+        let mean_size = kernels::sum(sizes) / sizes.len().max(1) as f64;
+        let mut some: Vec<f64> = sizes.iter().step_by(sizes.len() / 64 + 1).copied().collect();
+        let typical = Some(quantile(&mut some, 0.5)).filter(|&size| size > 0.0).unwrap_or(mean_size);
+        let mut profile = Profile::new(squares, sizes, typical);
         let (uniform_length, uniform) = profile.under(1.0, 0.0, sizes);
         let mut best = (Self { additive: uniform.sqrt(), proportional: 0.0 }, uniform_length);
         // The knee is the squared response at which the two parts of the variance are equal.
         let (mut knee, mut previous) = (2.0 * mean_size, uniform_length);
-        while knee > SMALLEST_KNEE * mean_size && uniform > 2.0 * profile.floor {
+        while knee > ROUNDING * ROUNDING * typical {
             let (length, scale) = profile.under(knee, 1.0, sizes);
-            if length + EVIDENCE < best.1 {
-                best =
-                    (Self { additive: (scale * knee).sqrt(), proportional: scale.sqrt() }, length + EVIDENCE);
+            if length + GROWING_NATS < best.1 {
+                let noise = Self { additive: (scale * knee).sqrt(), proportional: scale.sqrt() };
+                best = (noise, length + GROWING_NATS);
             }
             if length.is_nan() || length > previous - SETTLED {
                 break;
@@ -66,13 +68,13 @@ impl Noise {
 
     /// The rows that lie too far from `fitted` to be noise, ascending.
     pub fn outliers(self, target: &[f64], fitted: &[f64], weights: Option<&[f64]>) -> Vec<usize> {
-        let distance = |row: usize| {
-            let root_weight = weights.map_or(1.0, |weights| weights[row].sqrt());
+        let is_far = |&row: &usize| {
+            let (weight, value) = (weights.map_or(1.0, |weights| weights[row]), fitted[row]);
             // Without noise, a row's own rounding is the yardstick.
-            let deviation = self.deviation(fitted[row]).max(ROUNDING * fitted[row].abs());
-            root_weight * (target[row] - fitted[row]).abs() / deviation
+            let variance = self.additive.powi(2) + (self.proportional.max(ROUNDING) * value).powi(2);
+            weight * (target[row] - value).powi(2) > GROSS * GROSS * variance
         };
-        let mut far: Vec<usize> = (0..target.len()).filter(|&row| distance(row) > GROSS).collect();
+        let mut far: Vec<usize> = (0..target.len()).filter(is_far).collect();
         if far.len() > most_gross(target.len()) {
             far.clear();
         }
@@ -80,30 +82,33 @@ impl Noise {
     }
 }
 
+/// Fewer than a dozen rows fix the noise too loosely to call any of them gross.
 fn most_gross(rows: usize) -> usize {
-    if rows < 12 { 0 } else { (MOST_GROSS_SHARE * rows as f64).ceil() as usize }
+    if rows < 12 { 0 } else { (MOST_GROSS_SHARE * rows as f64).round() as usize }
 }
 
 /// The likelihood of squared residuals under variances of a given shape, at their best scale.
 struct Profile {
     squares: Vec<f64>,
     total_log: f64,
-    floor: f64,
     shape: Vec<f64>,
     ratios: Vec<f64>,
 }
 
 impl Profile {
-    fn new(residual_squares: &[f64], floor: f64) -> Self {
-        let [mut squares, mut shape, ratios] = std::array::from_fn(|_| vec![0.0; residual_squares.len()]);
-        kernels::map(&mut squares, residual_squares, |square| square + floor);
+    /// No residual counts as smaller than the rounding of its own value, or of a `typical` one.
+    fn new(residual_squares: &[f64], sizes: &[f64], typical: f64) -> Self {
+        let [mut squares, mut shape, ratios] = std::array::from_fn(|_| vec![0.0; sizes.len()]);
+        kernels::zip(&mut squares, residual_squares, sizes, |square, size| {
+            square + (ROUNDING * ROUNDING * (size + typical)).max(f64::MIN_POSITIVE)
+        });
         elementary::log(&mut shape, &squares);
-        Self { total_log: kernels::sum(&shape), squares, floor, shape, ratios }
+        Self { total_log: kernels::sum(&shape), squares, shape, ratios }
     }
 
     /// The negative log-likelihood and the scale, for variances in proportion to `knee + slope * size`.
     ///
-    /// A gross error costs what a row at the edge does, and leaves the scale alone.
+    /// A gross error costs a fixed amount, and leaves the scale alone.
     fn under(&mut self, knee: f64, slope: f64, sizes: &[f64]) -> (f64, f64) {
         let rows = sizes.len().max(1) as f64;
         kernels::map(&mut self.shape, sizes, |size| knee + slope * size);
@@ -112,12 +117,12 @@ impl Profile {
         kernels::zip(&mut self.ratios, &self.squares, &self.shape, |square, shape| square / shape);
         let ratios = &self.ratios;
         let length = |scale: f64, gross: usize| {
-            (0.5 * (total_log_shape + rows * scale.ln() + gross as f64 * GROSS * GROSS), scale)
+            (0.5 * (total_log_shape + rows * scale.ln()) + gross as f64 * GROSS_NATS, scale)
         };
         let plain = length(kernels::sum(ratios) / rows, 0);
         // The geometric mean is a scale that a few gross errors hardly move.
         let (mut scale, mut gross) = (((self.total_log - total_log_shape) / rows - MEAN_LOG_SQUARE).exp(), 0);
-        for _ in 0..2 {
+        for _ in 0..3 {
             let edge = GROSS * GROSS * scale;
             gross = kernels::count(ratios, |ratio| ratio > edge);
             if gross == 0 {

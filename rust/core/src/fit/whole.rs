@@ -2,23 +2,23 @@
 
 use ndarray::ArrayView2;
 
-use super::{Loss, Normal, Objective, Patience, descend};
+use super::{Convergence, Likelihood, NormalEquations, Objective, minimise};
 use crate::eval::{Blocks, Evaluator, Program};
-use crate::expr::Sum;
+use crate::expression::Sum;
 use crate::work::{self, Stop};
-use crate::{Error, Result, kernels};
+use crate::{Result, kernels};
 
 /// The fit ends when a step gains less than this much of twice the log-likelihood.
 const NEGLIGIBLE_GAIN: f64 = 1e-6;
 const MOST_STEPS: usize = 60;
 
-/// Borrowed rows. A row of weight zero is ignored, even if the expression is undefined on it.
+/// Borrowed rows, with a target and any weights of the same length. A row of weight zero is ignored, even if the expression is undefined on it.
 #[derive(Debug, Clone, Copy)]
 pub struct Observed<'a> {
     pub matrix: ArrayView2<'a, f64>,
     pub target: &'a [f64],
     pub weights: Option<&'a [f64]>,
-    pub loss: Loss,
+    pub likelihood: Likelihood,
 }
 
 #[derive(Debug, Clone)]
@@ -34,26 +34,20 @@ struct OnBlocks<'a, 's> {
     blocks: Blocks<'a>,
     observed: Observed<'a>,
     stop: &'s Stop,
-    latest: Normal,
+    latest: NormalEquations,
     /// The loss and the normal equations at the best point so far.
-    best: (f64, Normal),
+    best: (f64, NormalEquations),
 }
 
 impl<'a, 's> OnBlocks<'a, 's> {
     fn new(expression: &Sum, observed: Observed<'a>, stop: &'s Stop) -> Result<(Self, Program)> {
-        let rows = observed.matrix.nrows();
-        if observed.target.len() != rows || observed.weights.is_some_and(|weights| weights.len() != rows) {
-            return Err(Error::Invalid(format!(
-                "the target and the weights must have the table's {rows} rows"
-            )));
-        }
         let (blocks, program) = Blocks::new(expression, observed.matrix)?;
-        let best = (f64::INFINITY, Normal::zero(program.parameters.len()));
-        Ok((Self { blocks, observed, stop, latest: Normal::default(), best }, program))
+        let best = (f64::INFINITY, NormalEquations::zero(program.parameters.len()));
+        Ok((Self { blocks, observed, stop, latest: NormalEquations::default(), best }, program))
     }
 
-    fn over_task(&self, program: &Program, task: std::ops::Range<usize>) -> (f64, Normal) {
-        let (mut loss, mut normal) = (0.0, Normal::zero(program.parameters.len()));
+    fn over_task(&self, program: &Program, task: std::ops::Range<usize>) -> (f64, NormalEquations) {
+        let (mut loss, mut normal) = (0.0, NormalEquations::zero(program.parameters.len()));
         let mut evaluator = Evaluator::default();
         let [mut root_weights, mut values, mut seed, mut residual, mut jacobian] = [const { Vec::new() }; 5];
         self.blocks.each(task, |table, rows| {
@@ -65,7 +59,8 @@ impl<'a, 's> OnBlocks<'a, 's> {
             values.resize(rows.len(), 0.0);
             kernels::zip(&mut values, evaluator.forward(program, table), &root_weights, unless_ignored);
             let target = &self.observed.target[rows.clone()];
-            loss += self.observed.loss.linearise(&values, target, &root_weights, &mut seed, &mut residual);
+            loss +=
+                self.observed.likelihood.linearise(&values, target, &root_weights, &mut seed, &mut residual);
             evaluator.backward(program, &seed);
             evaluator.jacobian(program, table, &mut jacobian);
             if self.observed.weights.is_some() {
@@ -73,7 +68,7 @@ impl<'a, 's> OnBlocks<'a, 's> {
                     kernels::update(column, &root_weights, unless_ignored);
                 }
             }
-            normal.add(&Normal::new(&jacobian, &residual));
+            normal.add(&NormalEquations::new(&jacobian, &residual));
         });
         (loss, normal)
     }
@@ -81,9 +76,13 @@ impl<'a, 's> OnBlocks<'a, 's> {
 
 impl Objective for OnBlocks<'_, '_> {
     fn loss(&mut self, program: &mut Program) -> f64 {
-        let (mut loss, mut normal) = (0.0, Normal::zero(program.parameters.len()));
+        let (mut loss, mut normal) = (0.0, NormalEquations::zero(program.parameters.len()));
         let parts = work::map(self.blocks.tasks(), |task| {
-            if self.stop.is_raised() { (f64::NAN, Normal::default()) } else { self.over_task(program, task) }
+            if self.stop.is_raised() {
+                (f64::NAN, NormalEquations::default())
+            } else {
+                self.over_task(program, task)
+            }
         });
         for (part_loss, part) in parts {
             loss += part_loss;
@@ -96,7 +95,7 @@ impl Objective for OnBlocks<'_, '_> {
         loss
     }
 
-    fn normal(&mut self, _: &Program) -> Normal {
+    fn normal(&mut self, _: &Program) -> NormalEquations {
         std::mem::take(&mut self.latest)
     }
 }
@@ -105,14 +104,12 @@ impl Objective for OnBlocks<'_, '_> {
 pub fn fit(expression: &Sum, observed: Observed, stop: &Stop) -> Result<Fit> {
     let (mut objective, mut program) = OnBlocks::new(expression, observed, stop)?;
     let tolerance = (NEGLIGIBLE_GAIN / observed.target.len() as f64).max(1e-11);
-    let loss = descend(&mut objective, &mut program, Patience { steps: MOST_STEPS, tolerance, floor: 0.0 });
+    let loss =
+        minimise(&mut objective, &mut program, Convergence { steps: MOST_STEPS, tolerance, floor: 0.0 });
     stop.check()?;
     let mut expression = expression.clone();
     program.write_to(&mut expression);
-    let units: Vec<f64> = program.parameters.iter().map(|&parameter| program.unit(parameter)).collect();
-    let mut information = objective.best.1.curvature;
-    for (index, entry) in information.iter_mut().enumerate() {
-        *entry = *entry / units[index / units.len()] / units[index % units.len()];
-    }
+    let information =
+        objective.best.1.rescaled(|index| program.unit(program.parameters[index]).recip()).curvature;
     Ok(Fit { expression, loss, information })
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::expr::Function;
+use crate::expression::Function;
 use crate::testing::{seeded, standard};
 
 /// Any double, with NaN, infinities, zeros and denormals, and many in the ranges that data have.

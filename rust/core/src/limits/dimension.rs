@@ -1,7 +1,7 @@
 //! Dimensional analysis of expressions.
 
 use super::structure::is_invisible;
-use crate::expr::{Base, Constant, Function, Sum, Term};
+use crate::expression::{Base, Constant, Function, Sum, Term};
 
 /// Far above the rounding of sums of exponents, and far below the gap between two real dimensions.
 const TOLERANCE: f64 = 1e-7;
@@ -113,10 +113,9 @@ impl<'a> Walk<'a> {
     fn base(&mut self, base: &Base) -> Dimension {
         match base {
             Base::Column(column) => self.columns.get(*column).copied().unwrap_or_default(),
-            Base::Call(Function::Group | Function::Abs, sum) => self.sum(sum, Dimension::UNKNOWN),
-            Base::Call(Function::Sign, sum) => {
-                self.sum(sum, Dimension::UNKNOWN);
-                Dimension::NONE
+            Base::Call(function, sum) if function.degree().is_some() => {
+                let argument = self.sum(sum, Dimension::UNKNOWN);
+                if function.degree() == Some(1.0) { argument } else { Dimension::NONE }
             }
             Base::Call(Function::Log, sum) if sum.terms.iter().any(|term| is_invisible(term.coefficient)) => {
                 let pure = self.sum(sum, Dimension::UNKNOWN).agrees_with(Dimension::NONE);

@@ -2,12 +2,14 @@
 
 mod dimension;
 mod operators;
+mod parameters;
 mod structure;
 
 pub use dimension::{Dimension, constant_dimensions};
 pub use operators::{Operator, Operators};
+pub use parameters::parameter_dimensions;
 
-use crate::expr::{Function, Sum};
+use crate::expression::{Function, Sum};
 
 /// The limits that bind every search. The default allows anything.
 #[derive(Debug, Clone, Default)]
@@ -34,6 +36,12 @@ impl Limits {
 
     pub fn dimension(&self, column: usize) -> Dimension {
         self.dimensions.get(column).copied().unwrap_or_default()
+    }
+
+    /// The limits for a table of only these `columns`.
+    pub fn over(&self, columns: &[usize]) -> Self {
+        let dimensions = columns.iter().filter(|_| self.has_units()).map(|&column| self.dimension(column));
+        Self { dimensions: dimensions.collect(), ..*self }
     }
 
     /// Whether some allowed equation can contain `function`.

@@ -1,6 +1,6 @@
 //! The operators that a user can name, and sets of them.
 
-use crate::expr::Function;
+use crate::expression::Function;
 use crate::{Error, Result};
 
 /// An operator as `unary_ops`, `binary_ops` or `fitted_ops` names it.
@@ -22,6 +22,9 @@ pub enum Operator {
     Asin,
     Acos,
     Atan,
+    Hinge,
+    Step,
+    Erf,
     Mul,
     Div,
     Add,
@@ -53,6 +56,9 @@ impl Operator {
         ("asin", Self::Asin),
         ("acos", Self::Acos),
         ("atan", Self::Atan),
+        ("hinge", Self::Hinge),
+        ("step", Self::Step),
+        ("erf", Self::Erf),
     ];
     pub const BINARY: Names =
         &[("mul", Self::Mul), ("div", Self::Div), ("add", Self::Add), ("sub", Self::Sub)];
@@ -80,6 +86,9 @@ impl Operator {
             Function::Asin => (Some(Self::Asin), None),
             Function::Acos => (Some(Self::Acos), None),
             Function::Atan => (Some(Self::Atan), None),
+            Function::Hinge => (Some(Self::Hinge), None),
+            Function::Step => (Some(Self::Step), None),
+            Function::Erf => (Some(Self::Erf), None),
         }
     }
 

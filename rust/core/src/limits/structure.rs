@@ -1,7 +1,7 @@
 //! Reading a term in normal form as a tree of the operators that a user can name.
 
 use super::{Operator, Operators};
-use crate::expr::{Base, Constant, Factor, Function, Sum, Term};
+use crate::expression::{Base, Constant, Factor, Function, Sum, Term};
 
 /// The depth of the shallowest tree of `operators` that builds the factors of `term`, if there is one.
 pub fn depth(term: &Term, operators: Operators) -> Option<usize> {

@@ -1,0 +1,1 @@
+"""The constants of an expression, the noise around it, and their uncertainty."""

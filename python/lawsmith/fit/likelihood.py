@@ -1,0 +1,139 @@
+"""How a response scatters around an equation: all that differs between measurements and classes."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from lawsmith import _core
+from lawsmith.split.rows import Rows
+
+
+class Noise(NamedTuple):
+    """Noise of variance `additive**2 + (proportional * value)**2`, for a row of weight one."""
+
+    additive: float
+    proportional: float
+    #: Each row's weight over its variance; zero for gross errors and where the fit is undefined.
+    weights: np.ndarray
+    outliers: np.ndarray
+
+
+class Accuracy(NamedTuple):
+    """How well an equation predicts some rows."""
+
+    #: R², or the share of rows that are classified rightly.
+    value: float
+    #: The root mean square error, or the mean log loss.
+    error: float
+
+
+class Likelihood(ABC):
+    #: Its name in the core and in saved models, and the kind of problem for scorers and selectors.
+    name: str
+    problem_type: str
+    #: Whether the size of the noise is estimated. A probability fixes its own variance.
+    has_scale: bool
+    #: What users are told that `Accuracy.error` is.
+    error_name: str
+
+    @abstractmethod
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """The expected response where the equation has these values."""
+
+    @abstractmethod
+    def constant(self, rows: Rows) -> float:
+        """The best equation without terms."""
+
+    @abstractmethod
+    def response(self, rows: Rows) -> np.ndarray:
+        """The target that constants are fitted to."""
+
+    @abstractmethod
+    def noise(self, rows: Rows, values: np.ndarray) -> Noise:
+        """The most likely noise around `values`, and the rows that lie too far out to be noise."""
+
+    @abstractmethod
+    def informative_rows(self, y: np.ndarray) -> int:
+        """How many measurements the rows are worth to a test."""
+
+    @abstractmethod
+    def accuracy(self, values: np.ndarray, y: np.ndarray, shares: np.ndarray, within: float) -> Accuracy:
+        """For rows whose `shares` sum to one. If they are averages, single rows vary `within` them."""
+
+    def linearise(
+        self, values: np.ndarray, y: np.ndarray, weights: np.ndarray | None
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """The deviance, and the root weights and weighted residuals of the least-squares step from `values`."""
+        return _core.linearise(self.name, values, y, np.ones(len(y)) if weights is None else np.sqrt(weights))
+
+    def dispersion(self, loss: float, freedom: float) -> float:
+        """What the loss is divided by to make it a deviance."""
+        return loss / max(freedom, 1) if self.has_scale else 1.0
+
+
+class Normal(Likelihood):
+    """Measurements, with noise that may grow with their size."""
+
+    name, problem_type, has_scale, error_name = "normal", "regression", True, "RMSE"
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def constant(self, rows: Rows) -> float:
+        return float(np.average(rows.y, weights=rows.weights) if np.ptp(rows.y) else rows.y[0])
+
+    def response(self, rows: Rows) -> np.ndarray:
+        return rows.y
+
+    def noise(self, rows: Rows, values: np.ndarray) -> Noise:
+        additive, proportional, outliers = _core.fit_noise(rows.y, values, rows.weights)
+        precision = np.multiply(values, proportional, dtype=np.float64)
+        np.square(precision, out=precision)
+        precision += additive**2 or 1.0
+        np.divide(1.0 if rows.weights is None else rows.weights, precision, out=precision)
+        precision[np.isnan(precision)] = 0.0
+        precision[outliers] = 0.0
+        return Noise(additive, proportional, precision, np.array(outliers, dtype=np.intp))
+
+    def informative_rows(self, y: np.ndarray) -> int:
+        return len(y)
+
+    def accuracy(self, values: np.ndarray, y: np.ndarray, shares: np.ndarray, within: float) -> Accuracy:
+        error, spread = (within + shares @ (y - guess) ** 2 for guess in (values, shares @ y))
+        return Accuracy(float(1 - error / spread) if spread > 0 else 1.0, math.sqrt(error))
+
+
+class Logistic(Likelihood):
+    """One class against the rest, with the equation as its log-odds."""
+
+    name, problem_type, has_scale, error_name = "logistic", "classification", False, "log loss"
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        return expit(values)
+
+    def constant(self, rows: Rows) -> float:
+        return float(logit(np.clip(np.average(rows.y, weights=rows.weights), 1e-9, 1 - 1e-9)))
+
+    def response(self, rows: Rows) -> np.ndarray:
+        """Doubting one label in all keeps the log-odds of separable classes finite."""
+        return rows.y + (np.average(rows.y, weights=rows.weights) - rows.y) / len(rows.y)
+
+    def noise(self, rows: Rows, values: np.ndarray) -> Noise:
+        weights = np.ones(len(values)) if rows.weights is None else rows.weights
+        return Noise(0.0, 0.0, weights, np.empty(0, dtype=np.intp))
+
+    def informative_rows(self, y: np.ndarray) -> int:
+        """The rarer class sets the power of a test."""
+        return 2 * int(min(y.sum(), len(y) - y.sum()))
+
+    def accuracy(self, values: np.ndarray, y: np.ndarray, shares: np.ndarray, within: float) -> Accuracy:
+        return Accuracy(float(shares @ (values * (2 * y - 1) > 0)), self.linearise(values, y, shares)[0] / 2)
+
+
+NORMAL, LOGISTIC = Normal(), Logistic()
+LIKELIHOODS = {one.name: one for one in (NORMAL, LOGISTIC)}

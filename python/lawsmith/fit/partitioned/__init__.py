@@ -1,0 +1,1 @@
+"""Fits over all the partitions of a Dask DataFrame."""

@@ -1,0 +1,1 @@
+"""The stages from a table to an `Equation`, in order."""

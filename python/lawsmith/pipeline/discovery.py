@@ -1,0 +1,69 @@
+"""From a table to one tested equation: split, propose, score, test, fit."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lawsmith.equation import Equation
+from lawsmith.expression.terms import varying
+from lawsmith.pipeline.conclusion import conclude
+from lawsmith.pipeline.partitioned import over_partitions
+from lawsmith.pipeline.proposal import Searched, split_and_propose
+from lawsmith.search.proposers import Proposers
+from lawsmith.selection.candidates import Shortlist
+from lawsmith.selection.choice import Choice, choose
+from lawsmith.selection.decision import with_options
+from lawsmith.selection.diagnosis import leaves_a_pattern
+from lawsmith.selection.grown import with_grown, without_gross_errors
+from lawsmith.selection.screen import Screen
+from lawsmith.split.dependence import only_column
+from lawsmith.split.rows import Rows
+from lawsmith.table.intake import Intake
+
+
+def discover(
+    proposers: Proposers, table: Intake, label: str, y: np.ndarray, groups: np.ndarray | None
+) -> Equation:
+    """Find, test and fit an equation for `y`, which is the table's target or one class against the rest."""
+    rows = Rows(table.X, y, None if table.weights is None else table.weights / table.weights.mean(), groups)
+    searched = split_and_propose(proposers, table, rows)
+    shortlist = _score(proposers, searched)
+    screen = _screen(proposers, searched, shortlist, named_groups=groups is not None)
+    choice = _test(proposers, searched, shortlist, screen)
+    equation = conclude(label, table, rows, searched, shortlist, screen, choice)
+    return over_partitions(equation, table, rows, screen)
+
+
+def _score(proposers: Proposers, searched: Searched) -> Shortlist:
+    intercept = proposers.parameters.fit_intercept is not False
+    return Shortlist.of(
+        searched.proposals.models, searched.split.rows, proposers.scoring, intercept=intercept
+    )
+
+
+def _screen(proposers: Proposers, searched: Searched, shortlist: Shortlist, *, named_groups: bool) -> Screen:
+    """The tests, on rows that depend on one another as the user says or else as the residuals show."""
+    p, scoring, split = proposers.parameters, proposers.scoring, searched.split
+    if named_groups or p.rows != "auto" or not scoring.likelihood.has_scale:
+        return Screen.of(p, scoring, split, split.rows, proposers.seed)
+    tested, settings = shortlist.for_tests(split), split.averaged().rows
+    settings = settings if tested.rows.serial else settings._replace(steps=None)
+    return Screen.of(p, scoring, tested, settings, proposers.seed)
+
+
+def _test(proposers: Proposers, searched: Searched, shortlist: Shortlist, screen: Screen) -> Choice:
+    """The briefest short equation that passes, or a grown one where no short law fits."""
+    p, rows, (_, pieces, _, lawlike, _) = proposers.parameters, searched.split.rows, searched.proposals
+    if p.selector is None:
+        choice = Choice(min([shortlist.nothing, *shortlist.candidates], key=lambda one: one.length))
+    else:
+        choice = choose(shortlist, rows, screen)
+    short = choice.chosen
+    is_law = lawlike and varying(short.proposed) and not leaves_a_pattern(short.fitted, rows)
+    is_small_curve = (
+        screen.split.whole and screen.scoring.likelihood.has_scale and only_column(rows.X) is not None
+    )
+    if not (is_law or is_small_curve or p.parsimony is None or p.fit_intercept is False):
+        clean = without_gross_errors(screen.split.search, short.fitted.expression, screen.scoring.likelihood)
+        choice = with_grown(choice, proposers.grow(clean, searched.ranges), rows, screen, lawlike=lawlike)
+    return with_options(choice, shortlist, pieces, screen)

@@ -1,0 +1,1 @@
+"""The description length by which equations are compared."""

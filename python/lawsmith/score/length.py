@@ -1,0 +1,82 @@
+"""The description length of fitted equations. The core computes it, for the searches too."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith import _core
+from lawsmith.expression.model import Model
+from lawsmith.expression.terms import varying
+from lawsmith.expression.tree import Sum
+from lawsmith.fit.constants import Refit
+from lawsmith.fit.likelihood import Likelihood
+from lawsmith.limits import Limits
+from lawsmith.score.dependence import dependence_saving
+from lawsmith.split.dependence import only_column
+from lawsmith.split.rows import Rows
+from lawsmith.table.coordinates import Coordinates
+
+
+class Score(NamedTuple):
+    """A description length in nats, but for a constant, by its parts."""
+
+    #: The prior of the form, and the penalty for what it does a little beyond the data.
+    form: float = math.inf
+    extrapolation: float = 0.0
+    #: The Occam factors of the fitted constants.
+    constants: float = 0.0
+    #: The negative log-likelihood of independent rows, and what a model of their dependence saves of it.
+    misfit: float = 0.0
+    saving: float = 0.0
+
+    @property
+    def length(self) -> float:
+        """Infinite if the equation is undefined on a row, or refused."""
+        return self.form + self.extrapolation + self.constants + self.misfit - self.saving
+
+
+class Scoring(NamedTuple):
+    """What the score of an equation over the user's columns depends on, besides the rows."""
+
+    likelihood: Likelihood
+    limits: Limits
+    coordinates: Coordinates
+    width: int
+    threads: int = 1
+
+    def form_cost(self, model: Model) -> float | None:
+        """The nats of the form; None if it breaks the user's limits or cannot be sound in its units."""
+        converted = self.coordinates.to_search(model.expression)
+        return _core.form_cost(converted, model.prior, self.width, self.limits)
+
+    def allows(self, expression: Sum) -> bool:
+        return self.form_cost(Model(expression)) is not None
+
+    def independent(self, models: Sequence[Model], rows: Rows) -> list[Score]:
+        """The scores of fitted models on independent rows."""
+        costs = [math.inf if cost is None else cost for cost in map(self.form_cost, models)]
+        equations = [(model.expression, cost) for model, cost in zip(models, costs, strict=True)]
+        observed = rows._replace(weights=None if rows.weights is None else rows.weights / rows.weights.mean())
+        parts = _core.scores(observed.for_core(self.likelihood.name), equations, self.limits, self.threads)
+        return [Score(*one or ()) for one in parts]
+
+    def of(self, models: Sequence[Model], fits: Sequence[Refit], rows: Rows) -> list[Score]:
+        """The scores of the models as they were fitted on `rows`, which may depend on one another."""
+        fitted = [model.with_expression(one.expression) for model, one in zip(models, fits, strict=True)]
+        scores = self.independent(fitted, rows)
+        along_column = only_column(rows.X) is not None
+        if not (self.likelihood.has_scale and (along_column or rows.serial or rows.clusters is not None)):
+            return scores
+
+        def saving(one: Refit) -> float:
+            # Only a table that came in order can be a series, which a constant might describe.
+            lacks_fit = along_column and (rows.serial or bool(varying(one.expression)))
+            return dependence_saving(
+                (rows.y - one.values) * np.sqrt(one.noise.weights), rows, along_column=lacks_fit
+            )
+
+        return [score._replace(saving=saving(one)) for score, one in zip(scores, fits, strict=True)]

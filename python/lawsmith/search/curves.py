@@ -1,0 +1,64 @@
+"""Propose the standard families that describe the target as a curve in one column."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lawsmith.expression.model import Model
+from lawsmith.expression.terms import intercept, shifted
+from lawsmith.expression.text import text_name
+from lawsmith.score.length import Scoring
+from lawsmith.search.families import COLUMN, standard_families
+from lawsmith.search.formulas import fit_formulas
+from lawsmith.split.rows import Rows
+from lawsmith.table.coordinates import FAR_ORIGIN, round_origin
+
+# The best so many go on to the tests.
+PROPOSED = 10
+# A column that lies this many times its range from zero, as years do, is counted from a round origin.
+REMOTE = 4.0
+# A family needs this many rows for each of its parameters.
+ROWS_PER_PARAMETER = 2
+
+
+def standard_curves(
+    rows: Rows, column: int, name: str, scoring: Scoring, fit_intercept: bool | str
+) -> list[Model]:
+    """The best families within the user's limits, fitted to `rows` and the shortest description first."""
+    order = np.argsort(rows.X[:, column], kind="stable")
+    x = rows.X[order, column]
+    low, span, settings = float(x[0]), float(x[-1] - x[0]), len(np.unique(x))
+    origin = round_origin(low, low + span) if abs(low) > REMOTE * span > 0 else 0.0
+    is_far = span < FAR_ORIGIN * abs(low)
+    suits = {
+        "any": True,
+        "origin": True,
+        "nonnegative": low >= 0 and not is_far,
+        "positive": low > 0 and not is_far,
+    }
+
+    def over_the_table(model: Model) -> Model:
+        start = origin if is_far or model.expression.columns() == [1] else 0.0
+        expression = shifted(model.expression.map(column=lambda _: column), {column: start})
+        text = (
+            f"({text_name(name)} {'-' if start > 0 else '+'} {abs(start):.15g})" if start else text_name(name)
+        )
+        family = model.family and model.family._replace(
+            formula=COLUMN.sub(lambda _: text, model.family.formula)
+        )
+        return model._replace(expression=expression, family=family)
+
+    formulas = [
+        formula
+        for domain, formula in standard_families()
+        if suits[domain]
+        and len(formula.positive) < min(settings, len(x) // ROWS_PER_PARAMETER + 1)
+        and fit_intercept in ("auto", bool(intercept(formula.model.expression)))
+        and (scoring.limits.is_unlimited or scoring.allows(over_the_table(formula.model).expression))
+    ]
+    curve = (
+        rows._replace(X=rows.X[:, :0])
+        .take(order)
+        ._replace(X=np.column_stack([x - origin * is_far, x - origin]))
+    )
+    return list(map(over_the_table, fit_formulas(formulas, curve, scoring)[:PROPOSED]))

@@ -1,0 +1,30 @@
+"""Fit formulas that are given whole, with no starting values: the user's guesses and the standard families."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lawsmith import _core
+from lawsmith.expression.model import Model
+from lawsmith.limits import Limits
+from lawsmith.score.length import Scoring
+from lawsmith.split.rows import Rows
+
+
+class Formula(NamedTuple):
+    model: Model
+    #: Which of the model's parameters are positive.
+    positive: list[bool]
+    #: Whether it is passed over when a shorter formula leaves no pattern.
+    optional: bool = False
+
+
+def fit_formulas(formulas: Sequence[Formula], rows: Rows, scoring: Scoring) -> list[Model]:
+    """Those that can be fitted to `rows`, at their best constants and the shortest description first."""
+    given = [
+        (model.expression, positive, model.prior or 0.0, optional) for model, positive, optional in formulas
+    ]
+    observed = rows._replace(y=scoring.likelihood.response(rows)).for_core(scoring.likelihood.name)
+    found = _core.fit_formulas(observed, given, Limits(), scoring.threads)
+    return [formulas[index].model.with_expression(expression) for index, expression in found]

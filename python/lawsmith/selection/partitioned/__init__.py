@@ -1,1 +1,0 @@
-"""The screen and the final fit over all the partitions of a Dask DataFrame."""

@@ -1,0 +1,1 @@
+"""Which rows depend on one another, and which of them the search may see."""

@@ -1,0 +1,65 @@
+//! The Occam factor of each fitted constant: how far the data narrow the range that it might have had.
+//!
+//! Every range follows from the data's own scales, so the charge is the same in any units.
+
+use crate::eval::{Program, Role};
+use crate::expression::Function;
+use crate::fit::{Fitter, quantile};
+use crate::kernels;
+use crate::linalg::{Cholesky, gram};
+
+/// Ranges are given as the standard deviations of normal priors. A coefficient's logarithm may lie anywhere in
+/// about six e-folds, and an exponent anywhere between -2 and 2, or with falling odds beyond.
+const COEFFICIENT_RANGE: f64 = 2.4;
+const EXPONENT_RANGE: f64 = 1.6;
+const USUAL_EXPONENT: f64 = 3.0;
+/// This many rows give the typical size of a sum.
+const SIZE_ROWS: usize = 64;
+
+/// The part of [`Costs::FREE`](super::Costs::FREE) that stands for the Occam factor.
+pub const USUAL_OCCAM: f64 = 4.0;
+
+/// The nats of a coefficient whose logarithm the data fix with this variance.
+pub fn occam_of_one(variance: f64) -> f64 {
+    0.5 * (COEFFICIENT_RANGE * COEFFICIENT_RANGE / variance.max(0.0)).ln_1p()
+}
+
+/// The nats of all parameters, from a `fitter` that is linearised in units of the noise.
+pub fn occam_nats(program: &Program, fitter: &mut Fitter) -> f64 {
+    let rows = fitter.residual.len();
+    let mut nats = 0.0;
+    let mut order = Vec::with_capacity(program.parameters.len());
+    for (index, &place) in program.parameters.iter().enumerate() {
+        let (rank, range) = match place.role {
+            Role::Exponent(_) => {
+                nats += (program.value(index) / USUAL_EXPONENT).powi(2).ln_1p();
+                (3, EXPONENT_RANGE)
+            }
+            Role::Coefficient(term) => match program.shifted_sum(term) {
+                // A step has no slope, and could stand between any two rows.
+                Some(sum) if program.sums[sum].function.degree() == Some(0.0) => {
+                    nats += (rows as f64).ln();
+                    continue;
+                }
+                Some(sum) => (0, shift_range(program, sum, fitter) / program.unit(place)),
+                None => (1 + usize::from(program.terms[term].sum > 0), COEFFICIENT_RANGE),
+            },
+        };
+        kernels::scale(&mut fitter.jacobian[index * rows..][..rows], range);
+        order.push((rank, index));
+    }
+    // Each is charged given those before it. With shifts first, a column's origin changes no charge.
+    order.sort_unstable();
+    let columns: Vec<&[f64]> =
+        order.iter().map(|&(_, index)| &fitter.jacobian[index * rows..][..rows]).collect();
+    nats + Cholesky::new(gram(&columns)).pivots().map(|pivot| 0.5 * pivot.ln_1p()).sum::<f64>()
+}
+
+/// A shift may be as large as its sum typically is, or as large as one where the sum is a pure number.
+fn shift_range(program: &Program, sum: usize, fitter: &Fitter) -> f64 {
+    let values = fitter.evaluator.sum(sum);
+    let mut sizes: Vec<f64> = values.iter().step_by(values.len() / SIZE_ROWS + 1).map(|v| v.abs()).collect();
+    let function = program.sums[sum].function;
+    let has_a_scale = function.degree().is_some() || function == Function::Log;
+    quantile(&mut sizes, 0.75).max(if has_a_scale { 0.0 } else { 1.0 })
+}

@@ -1,0 +1,72 @@
+//! Whether an equation stays defined and moderate where the next rows from the same source may fall.
+
+use crate::eval::{Evaluator, Program};
+use crate::expression::Sum;
+use crate::fit::quantile;
+use crate::{Table, kernels};
+
+/// Enough to decide between approximations, and too little to displace a law with a pole or an edge.
+const MOST_NATS: f64 = 12.0;
+const UNDEFINED_NATS: f64 = 6.0;
+/// Nats for each e-fold by which predictions overshoot the target's range, counted in its widths.
+const NATS_PER_FOLD: f64 = 3.0;
+/// A column is pushed beyond each end by the spread of this many values there: far if they thin out.
+const TAIL_ROWS: usize = 5;
+/// Counts thin out if their lowest value has less than this share of the rows of a value just above.
+const THINNING: f64 = 0.7;
+const PROBED_ROWS: usize = 64;
+
+/// Rows of a table, with one column at a time moved a little beyond the data.
+pub struct Probes {
+    by_column: Vec<Table>,
+    least: f64,
+    greatest: f64,
+}
+
+impl Probes {
+    pub fn new(table: &Table, target: &[f64]) -> Self {
+        let rows: Vec<usize> = (0..table.rows()).step_by(table.rows() / PROBED_ROWS + 1).collect();
+        let twice = table.take(&rows.repeat(2));
+        let pushed = |column: usize| {
+            let ends = beyond(table.column(column)).map(|end| vec![end; rows.len()]);
+            twice.with_column(column, ends.concat())
+        };
+        let [least, greatest] = [0.0, 1.0].map(|share| quantile(&mut target.to_vec(), share));
+        Self { by_column: (0..table.width()).map(pushed).collect(), least, greatest }
+    }
+
+    /// A penalty in nats for what `expression` does on the probes.
+    pub fn penalty(&self, expression: &Sum, evaluator: &mut Evaluator) -> f64 {
+        let (program, mut overshoot, mut is_undefined) = (Program::new(expression), 0.0f64, false);
+        for column in expression.columns() {
+            for value in evaluator.forward(&program, &self.by_column[column]) {
+                overshoot = overshoot.max(value - self.greatest).max(self.least - value);
+                is_undefined |= value.is_nan();
+            }
+        }
+        let folds = (overshoot / (self.greatest - self.least)).max(1.0).ln();
+        (NATS_PER_FOLD * folds + if is_undefined { UNDEFINED_NATS } else { 0.0 }).min(MOST_NATS)
+    }
+}
+
+/// A value below the column and one above it. A column of one sign keeps it, and its tails count in ratios.
+fn beyond(values: &[f64]) -> [f64; 2] {
+    let tail = (TAIL_ROWS.min(values.len() / 4) as f64 + 0.5) / values.len() as f64;
+    let mut values = values.to_vec();
+    let [low, inner_low, inner_high, high] =
+        [0.0, tail, 1.0 - tail, 1.0].map(|share| quantile(&mut values, share));
+    let has_one_sign = low > 0.0 || high < 0.0;
+    let push = |end: f64, inner: f64| if has_one_sign { end * (end / inner) } else { 2.0 * end - inner };
+    [
+        if low == 0.0 || counts_down_to_zero(&values, low) { 0.0 } else { push(low, inner_low) },
+        push(high, inner_high),
+    ]
+}
+
+/// Whether the values are counts that thin out just above zero. The levels of a design do not thin out.
+fn counts_down_to_zero(values: &[f64], low: f64) -> bool {
+    let rows_at = |level: f64| kernels::count(values, |value| value == level) as f64;
+    (low == 1.0 || low == 2.0)
+        && values.iter().all(|value| value.fract() == 0.0)
+        && (1..=4).any(|above| rows_at(low) < THINNING * rows_at(low + f64::from(above)))
+}

@@ -1,0 +1,143 @@
+//! Formulas that are given whole, as standard families and the user's guesses are: each is fitted and scored.
+
+mod global;
+mod starts;
+
+use self::global::GlobalFit;
+use self::starts::Extent;
+use crate::Result;
+use crate::eval::{Evaluator, Program};
+use crate::expression::{Constant, Sum, Term};
+use crate::fit::{Fitter, Likelihood, Observed, Sample, Scatter};
+use crate::kernels::{self, dot};
+use crate::limits::Limits;
+use crate::score::{Score, Scorer};
+use crate::work::{self, Stop};
+
+/// Starts are tried on this many rows, and scores taken on this many, evenly spaced.
+const START_ROWS: usize = 128;
+const SCORED_ROWS: usize = 2048;
+/// A target of one sign that spans this ratio may have proportional noise, so it is also fitted in relative terms.
+const WIDE_RATIO: f64 = 4.0;
+/// Optional formulas of up to this many parameters are always tried. Those with two more are tried for as long
+/// as the best so far leaves neighbouring residuals correlated, by this many standard errors.
+const FEW_PARAMETERS: usize = 4;
+const PATTERN: f64 = 0.5;
+
+/// A formula to fit.
+#[derive(Debug, Clone)]
+pub struct Formula {
+    pub expression: Sum,
+    /// Which entries of its table of parameters are positive.
+    pub positive: Vec<bool>,
+    /// The nats of its form.
+    pub cost: f64,
+    /// Whether it may be passed over when a shorter one leaves no pattern.
+    pub optional: bool,
+}
+
+/// A formula at its best constants.
+#[derive(Debug, Clone)]
+pub struct Fitted {
+    /// Its position among the formulas.
+    pub index: usize,
+    pub expression: Sum,
+    pub score: Score,
+}
+
+/// The formulas that can be fitted, the shortest description first. Neighbouring rows are neighbours in a column.
+pub fn fit_all(
+    observed: Observed,
+    formulas: &[Formula],
+    limits: &Limits,
+    stop: &Stop,
+) -> Result<Vec<Fitted>> {
+    let (height, width) = observed.matrix.dim();
+    let columns: Vec<usize> = (0..width).collect();
+    let scorer = Scorer::new(Sample::of(observed, spaced(height, SCORED_ROWS).into_iter(), &columns), limits);
+    let extents: Vec<Extent> =
+        columns.iter().map(|&column| Extent::of(scorer.sample.table.column(column))).collect();
+    let weightings = weightings(&scorer.sample);
+    let size = |formula: &Formula| Program::new(&formula.expression).parameters.len();
+    let round = |formula: &Formula| {
+        if formula.optional { size(formula).saturating_sub(FEW_PARAMETERS).div_ceil(2) } else { 0 }
+    };
+    let mut found: Vec<Fitted> = Vec::new();
+    for number in 0..=formulas.iter().map(round).max().unwrap_or(0) {
+        if found
+            .first()
+            .is_some_and(|best| best.score.exact || !leaves_a_pattern(&best.expression, &scorer.sample))
+        {
+            break;
+        }
+        let due = formulas.iter().enumerate().filter(|(_, formula)| round(formula) == number);
+        let fits = work::map(due, |(index, formula)| {
+            let fits = weightings.iter().filter(|_| !stop.is_raised());
+            let fits = fits.filter_map(|weighting| fit_one(formula, &scorer, weighting, &extents));
+            let best = fits.min_by(|a, b| a.1.length().total_cmp(&b.1.length()));
+            best.map(|(expression, score)| Fitted { index, expression, score })
+        });
+        stop.check()?;
+        found.extend(fits.into_iter().flatten());
+        found.sort_by(|a, b| a.score.length().total_cmp(&b.score.length()));
+    }
+    Ok(found)
+}
+
+/// The root weights of all rows, and a few of those rows on which to try starts.
+struct Weighting {
+    root_weights: Vec<f64>,
+    few: Sample,
+}
+
+/// The least-squares problems from which a fit may start.
+fn weightings(sample: &Sample) -> Vec<Weighting> {
+    let mut all = vec![sample.working(&Term::constant(Constant::fixed(0.0)).into(), &mut Fitter::default())];
+    let least = sample.target.iter().fold(f64::INFINITY, |least, y| least.min(y * sample.target[0].signum()));
+    if least > 0.0 && kernels::largest_magnitude(&sample.target) > WIDE_RATIO * least {
+        let mut relative = sample.clone();
+        kernels::update(&mut relative.root_weights, &sample.target, |weight, y| weight / y.abs());
+        all.push(relative);
+    }
+    let rows = spaced(sample.rows(), START_ROWS);
+    all.into_iter().map(|all| Weighting { few: all.take(&rows), root_weights: all.root_weights }).collect()
+}
+
+fn fit_one(
+    formula: &Formula,
+    scorer: &Scorer,
+    start: &Weighting,
+    extents: &[Extent],
+) -> Option<(Sum, Score)> {
+    let (fitter, sample) = (&mut Fitter::default(), &scorer.sample);
+    let global = GlobalFit { sample: &start.few, extents, positive: &formula.positive };
+    let (_, rough) = global.fit(&formula.expression, fitter)?;
+    let plain = fitter.fit_with_noise(rough, sample, &start.root_weights)?;
+    let trimmed = fitter.fit_trimmed(plain.0.clone(), &sample.reweighted(&plain.1.root_weights));
+    let trimmed =
+        trimmed.and_then(|(expression, weights)| fitter.fit_with_noise(expression, sample, &weights));
+    let (mut expression, scatter) =
+        trimmed.filter(|trimmed| trimmed.1.misfit < plain.1.misfit).unwrap_or(plain);
+    let mut is_within = true;
+    expression.each_constant_mut(&mut |constant| {
+        is_within &= constant.value > 0.0
+            || constant.parameter.is_none_or(|name| !formula.positive[usize::from(name)]);
+    });
+    let score = scorer.score(&expression, formula.cost, &scatter, fitter).filter(|_| is_within)?;
+    Some((expression, score))
+}
+
+/// At most `most` of `count` positions, evenly spaced from the first to the last.
+fn spaced(count: usize, most: usize) -> Vec<usize> {
+    let taken = count.min(most);
+    (0..taken).map(|index| index * (count - 1) / (taken - 1).max(1)).collect()
+}
+
+fn leaves_a_pattern(expression: &Sum, sample: &Sample) -> bool {
+    let weights = Scatter::around(expression, sample, &mut Fitter::default()).root_weights;
+    let mut residual = Evaluator::default().evaluate(expression, &sample.table).to_vec();
+    kernels::update(&mut residual, &sample.target, |value, y| y - value);
+    kernels::multiply(&mut residual, &weights);
+    let correlation = dot(&residual[1..], &residual[..residual.len() - 1]) / dot(&residual, &residual);
+    sample.likelihood == Likelihood::Normal && correlation * (residual.len() as f64).sqrt() > PATTERN
+}
