@@ -49,12 +49,12 @@ def standard_curves(
         return model._replace(expression=expression, family=family)
 
     formulas = [
-        formula
-        for domain, formula in standard_families()
-        if suits[domain]
-        and len(formula.positive) < min(settings, len(x) // ROWS_PER_PARAMETER + 1)
-        and fit_intercept in ("auto", bool(intercept(formula.model.expression)))
-        and (scoring.limits.is_unlimited or scoring.allows(over_the_table(formula.model).expression))
+        one.formula(low - origin * is_far, low + span - origin * is_far)
+        for one in standard_families()
+        if suits[one.domain]
+        and len(one.model.parameters) < min(settings, len(x) // ROWS_PER_PARAMETER + 1)
+        and fit_intercept in ("auto", bool(intercept(one.model.expression)))
+        and (scoring.limits.is_unlimited or scoring.allows(over_the_table(one.model).expression))
     ]
     curve = (
         rows._replace(X=rows.X[:, :0])

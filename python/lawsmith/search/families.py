@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 import tomllib
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from lawsmith.expression.model import Family
+from lawsmith.expression.model import Family, Model
 from lawsmith.expression.parse import parse
-from lawsmith.search.formulas import Formula
+from lawsmith.search.formulas import UNBOUNDED, Formula
 
 # The nats of adding a constant to a family, or one more peak.
 BASELINE_NATS = 1.8
@@ -22,17 +23,31 @@ PEAK_COUNTS = ("", "two ", "three ")
 COLUMN = re.compile(r"\bx\b")
 
 
+class Standard(NamedTuple):
+    """An entry of the table. Its model reads column 1 if its origin is free, and column 0 otherwise."""
+
+    model: Model
+    domain: str
+    positive: list[str]
+    inside: list[str]
+    is_factor: bool
+
+    def formula(self, low: float, high: float) -> Formula:
+        """For a column that runs from `low` to `high`."""
+        bounds = dict.fromkeys(self.positive, (0.0, math.inf)) | dict.fromkeys(self.inside, (low, high))
+        return Formula(self.model, [bounds.get(name, UNBOUNDED) for name in self.model.parameters], True)
+
+
 @cache
-def standard_families() -> tuple[tuple[str, Formula], ...]:
-    """Each family's domain and formula. It reads column 1 if its origin is free, and column 0 otherwise."""
-    return tuple((entry["domain"], _formula(entry)) for entry in _entries())
+def standard_families() -> tuple[Standard, ...]:
+    return tuple(map(_standard, _entries()))
 
 
-def _formula(entry: dict[str, Any]) -> Formula:
+def _standard(entry: dict[str, Any]) -> Standard:
     model = parse(entry["formula"], ["", "x"] if entry["domain"] == "origin" else ["x"])
-    positive = [name in entry.get("positive", "").split() for name in model.parameters]
     model = model._replace(prior=entry["nats"], family=Family(entry["name"], entry["formula"]))
-    return Formula(model, positive, optional=True)
+    positive, inside = (entry.get(key, "").split() for key in ("positive", "inside"))
+    return Standard(model, entry["domain"], positive, inside, entry.get("factor", False))
 
 
 def _entries() -> Iterator[dict[str, Any]]:
@@ -45,17 +60,19 @@ def _entries() -> Iterator[dict[str, Any]]:
                 "name": entry["baseline"],
                 "formula": formula,
                 "nats": entry["nats"] + BASELINE_NATS,
+                "factor": False,
             }
     for peak, ground, further in product(table["peak"], table["background"], range(len(PEAK_COUNTS))):
         numbers = [str(number) if further else "" for number in range(1, further + 2)]
-        formulas, positive = (
+        formulas, positive, inside = (
             [ground.get(key, ""), *(peak[key].replace("#", number) for number in numbers)]
-            for key in ("formula", "positive")
+            for key in ("formula", "positive", "inside")
         )
         yield {
             "name": f"{PEAK_COUNTS[further]}{peak['name']}{'s' * bool(further)}{ground['name']}",
             "formula": " + ".join(filter(None, formulas)),
             "positive": " ".join(positive),
+            "inside": " ".join(inside),
             "domain": "any",
             "nats": peak["nats"] + ground["nats"] + FURTHER_PEAK_NATS * further,
         }

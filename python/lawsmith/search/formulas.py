@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,10 +13,13 @@ from lawsmith.score.length import Scoring
 from lawsmith.split.rows import Rows
 
 
+UNBOUNDED = (-math.inf, math.inf)
+
+
 class Formula(NamedTuple):
     model: Model
-    #: Which of the model's parameters are positive.
-    positive: list[bool]
+    #: The values between which each of the model's parameters lies.
+    bounds: list[tuple[float, float]]
     #: Whether it is passed over when a shorter formula leaves no pattern.
     optional: bool = False
 
@@ -23,7 +27,7 @@ class Formula(NamedTuple):
 def fit_formulas(formulas: Sequence[Formula], rows: Rows, scoring: Scoring) -> list[Model]:
     """Those that can be fitted to `rows`, at their best constants and the shortest description first."""
     given = [
-        (model.expression, positive, model.prior or 0.0, optional) for model, positive, optional in formulas
+        (model.expression, bounds, model.prior or 0.0, optional) for model, bounds, optional in formulas
     ]
     observed = rows._replace(y=scoring.likelihood.response(rows)).for_core(scoring.likelihood.name)
     found = _core.fit_formulas(observed, given, Limits(), scoring.threads)

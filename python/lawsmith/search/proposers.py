@@ -23,7 +23,7 @@ from lawsmith.progress import Progress
 from lawsmith.score.length import Scoring
 from lawsmith.search.curves import standard_curves
 from lawsmith.search.features import search_features
-from lawsmith.search.formulas import Formula, fit_formulas
+from lawsmith.search.formulas import UNBOUNDED, Formula, fit_formulas
 from lawsmith.search.result import SearchResult
 from lawsmith.split.dependence import only_column
 from lawsmith.split.rows import Rows, sample
@@ -120,7 +120,7 @@ class Proposers(NamedTuple):
     def _fitted(self, guess: Model, rows: Rows) -> list[Model]:
         used = guess.expression.columns()
         formula = Formula(
-            guess.with_expression(guess.expression.map(column=used.index)), [False] * len(guess.parameters)
+            guess.with_expression(guess.expression.map(column=used.index)), [UNBOUNDED] * len(guess.parameters)
         )
         found = fit_formulas([formula], rows._replace(X=rows.X[:, used]), self.scoring)
         return [one.with_expression(one.expression.map(column=used.__getitem__)) for one in found]

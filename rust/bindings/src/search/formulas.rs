@@ -1,6 +1,6 @@
 //! Formulas that are given whole.
 
-use lawsmith_core::search::formulas::{self, Formula};
+use lawsmith_core::search::formulas::{self, Bounds, Formula};
 use pyo3::prelude::*;
 
 use crate::arrays::Rows;
@@ -13,13 +13,13 @@ use crate::runtime::pooled;
 fn fit_formulas(
     py: Python,
     rows: Rows,
-    formulas: Vec<(Expression, Vec<bool>, f64, bool)>,
+    formulas: Vec<(Expression, Vec<Bounds>, f64, bool)>,
     limits: UserLimits,
     threads: usize,
 ) -> PyResult<Vec<(usize, Expression)>> {
     let observed = rows.observed()?;
     let read =
-        |(Expression(expression), positive, cost, optional)| Formula { expression, positive, cost, optional };
+        |(Expression(expression), bounds, cost, optional)| Formula { expression, bounds, cost, optional };
     let formulas: Vec<Formula> = formulas.into_iter().map(read).collect();
     let found = pooled(py, threads, |stop| formulas::fit_all(observed, &formulas, &limits.0, stop))?;
     Ok(found.into_iter().map(|fitted| (fitted.index, Expression(fitted.expression))).collect())

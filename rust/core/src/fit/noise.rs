@@ -9,7 +9,7 @@ pub const MOST_GROSS_SHARE: f64 = 0.1;
 /// The nats that a gross error costs: naming its row, and spelling a value that the equation does not explain.
 const GROSS_NATS: f64 = 16.0;
 /// The prior odds, in nats, against noise that grows with the response. They pay for its second constant too.
-const GROWING_NATS: f64 = 3.0;
+const GROWING_NATS: f64 = 2.0;
 /// The variance is estimated on this many rows at most, evenly spaced.
 const MOST_ROWS: usize = 4096;
 /// The mean logarithm of a squared standard normal.

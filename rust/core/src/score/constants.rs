@@ -9,10 +9,12 @@ use crate::kernels;
 use crate::linalg::{Cholesky, gram};
 
 /// Ranges are given as the standard deviations of normal priors. A coefficient's logarithm may lie anywhere in
-/// about six e-folds, and an exponent anywhere between -2 and 2, or with falling odds beyond.
-const COEFFICIENT_RANGE: f64 = 2.4;
-const EXPONENT_RANGE: f64 = 1.6;
+/// about three e-folds, and an exponent anywhere between -1.5 and 1.5, or with falling odds beyond.
+const COEFFICIENT_RANGE: f64 = 1.2;
+const EXPONENT_RANGE: f64 = 1.2;
 const USUAL_EXPONENT: f64 = 3.0;
+/// The nats of a constant that the data do not narrow at all. Its form has become a simpler one in disguise.
+const UNRESOLVED: f64 = 3.0;
 /// This many rows give the typical size of a sum.
 const SIZE_ROWS: usize = 64;
 
@@ -21,7 +23,7 @@ pub const USUAL_OCCAM: f64 = 4.0;
 
 /// The nats of a coefficient whose logarithm the data fix with this variance.
 pub fn occam_of_one(variance: f64) -> f64 {
-    0.5 * (COEFFICIENT_RANGE * COEFFICIENT_RANGE / variance.max(0.0)).ln_1p()
+    nats_of(COEFFICIENT_RANGE * COEFFICIENT_RANGE / variance.max(0.0))
 }
 
 /// The nats of all parameters, from a `fitter` that is linearised in units of the noise.
@@ -45,14 +47,21 @@ pub fn occam_nats(program: &Program, fitter: &mut Fitter) -> f64 {
                 None => (1 + usize::from(program.terms[term].sum > 0), COEFFICIENT_RANGE),
             },
         };
-        kernels::scale(&mut fitter.jacobian[index * rows..][..rows], range);
+        for slope in &mut fitter.jacobian[index * rows..][..rows] {
+            *slope = kernels::finite_or_zero(*slope * range);
+        }
         order.push((rank, index));
     }
     // Each is charged given those before it. With shifts first, a column's origin changes no charge.
     order.sort_unstable();
     let columns: Vec<&[f64]> =
         order.iter().map(|&(_, index)| &fitter.jacobian[index * rows..][..rows]).collect();
-    nats + Cholesky::new(gram(&columns)).pivots().map(|pivot| 0.5 * pivot.ln_1p()).sum::<f64>()
+    nats + Cholesky::new(gram(&columns)).pivots().map(nats_of).sum::<f64>()
+}
+
+/// The nats of a constant whose prior variance is `narrowing` times its variance in the fit.
+fn nats_of(narrowing: f64) -> f64 {
+    0.5 * narrowing.ln_1p() + UNRESOLVED / (1.0 + narrowing)
 }
 
 /// A shift may be as large as its sum typically is, or as large as one where the sum is a pure number.

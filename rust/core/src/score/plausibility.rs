@@ -25,8 +25,9 @@ const FEW_ANGLES_PER_TURN: f64 = 5.0;
 /// Up to this many distinct angles are few, and this many rows show how far a wave turns.
 const FEW_ANGLES: usize = 60;
 const WAVE_ROWS: usize = 512;
-/// Less than a turn of a wave is just a bend, unless the signal is this many standard errors: enough to pin an
+/// Less than most of a turn is just a bend, unless the signal is this many standard errors: enough to pin an
 /// exact frequency, or to tell a fitted one from other bends. Each e-fold short of that costs `UNPINNED` nats.
+const MOST_OF_A_TURN: f64 = 0.8;
 const PINS_EXACT: f64 = 300.0;
 const PINS_FITTED: f64 = 3000.0;
 const UNPINNED: f64 = 3.0;
@@ -54,7 +55,7 @@ impl Scorer {
                 Function::Exp if kernels::count(values, |value| value.abs() < LARGEST_EXPONENTIAL) == 0 => {
                     return None;
                 }
-                Function::Sin | Function::Cos if turns(values)? < 1.0 && !self.is_an_angle(argument) => {
+                Function::Sin | Function::Cos if turns(values)? < MOST_OF_A_TURN && !self.is_an_angle(argument) => {
                     let needed = if argument.free_count() > 0 { PINS_FITTED } else { PINS_EXACT };
                     penalty += UNPINNED * (needed / signal(fitter)).ln().max(0.0);
                 }

@@ -3,6 +3,7 @@
 //! Constants that enter linearly are solved for (variable projection). The others start from points spread over
 //! their ranges, one summand at a time, and the best few points are refined.
 
+use super::Bounds;
 use super::starts::{Extent, Range};
 use crate::eval::{Program, Role};
 use crate::expression::{Sum, Term};
@@ -20,8 +21,8 @@ const TOLERANCE: f64 = 1e-5;
 pub struct GlobalFit<'a> {
     pub sample: &'a Sample,
     pub extents: &'a [Extent],
-    /// Which entries of the formula's table of parameters are positive.
-    pub positive: &'a [bool],
+    /// For each entry of the formula's table of parameters.
+    pub bounds: &'a [Bounds],
 }
 
 impl GlobalFit<'_> {
@@ -58,6 +59,17 @@ impl GlobalFit<'_> {
         best
     }
 
+    pub fn is_within_bounds(&self, program: &Program) -> bool {
+        let is_within = |(index, (low, high))| low < program.value(index) && program.value(index) < high;
+        self.bounds_of(program).enumerate().all(is_within)
+    }
+
+    fn bounds_of(&self, program: &Program) -> impl Iterator<Item = Bounds> {
+        (0..program.parameters.len()).map(|index| {
+            program.name(index).map_or((f64::NEG_INFINITY, f64::INFINITY), |name| self.bounds[name])
+        })
+    }
+
     /// The best fit from starts that vary the parameters of the outermost terms that are `chosen`.
     fn best_start(
         &self,
@@ -66,9 +78,7 @@ impl GlobalFit<'_> {
         fitter: &mut Fitter,
     ) -> Option<(f64, Sum)> {
         let given = Program::new(formula);
-        let is_positive =
-            |index: usize| given.name(index).is_some_and(|name| self.positive.get(name) == Some(&true));
-        let positive: Vec<bool> = (0..given.parameters.len()).map(is_positive).collect();
+        let positive: Vec<bool> = self.bounds_of(&given).map(|(low, _)| low >= 0.0).collect();
         let ranges = Range::of_all(&given, self.sample, self.extents, &positive);
         let varied: Vec<usize> = (0..ranges.len())
             .filter(|&index| {
@@ -99,7 +109,7 @@ impl GlobalFit<'_> {
                 program.constants.clone_from(constants);
                 *loss = fitter.fit_program(&mut program, self.sample, within(steps));
                 constants.clone_from(&program.constants);
-                if (0..positive.len()).any(|index| positive[index] && program.value(index) <= 0.0) {
+                if !self.is_within_bounds(&program) {
                     *loss = f64::INFINITY;
                 }
             }

@@ -24,12 +24,15 @@ const WIDE_RATIO: f64 = 4.0;
 const FEW_PARAMETERS: usize = 4;
 const PATTERN: f64 = 0.5;
 
+/// The values between which a parameter lies.
+pub type Bounds = (f64, f64);
+
 /// A formula to fit.
 #[derive(Debug, Clone)]
 pub struct Formula {
     pub expression: Sum,
-    /// Which entries of its table of parameters are positive.
-    pub positive: Vec<bool>,
+    /// For each entry of its table of parameters.
+    pub bounds: Vec<Bounds>,
     /// The nats of its form.
     pub cost: f64,
     /// Whether it may be passed over when a shorter one leaves no pattern.
@@ -110,19 +113,15 @@ fn fit_one(
     extents: &[Extent],
 ) -> Option<(Sum, Score)> {
     let (fitter, sample) = (&mut Fitter::default(), &scorer.sample);
-    let global = GlobalFit { sample: &start.few, extents, positive: &formula.positive };
+    let global = GlobalFit { sample: &start.few, extents, bounds: &formula.bounds };
     let (_, rough) = global.fit(&formula.expression, fitter)?;
     let plain = fitter.fit_with_noise(rough, sample, &start.root_weights)?;
     let trimmed = fitter.fit_trimmed(plain.0.clone(), &sample.reweighted(&plain.1.root_weights));
     let trimmed =
         trimmed.and_then(|(expression, weights)| fitter.fit_with_noise(expression, sample, &weights));
-    let (mut expression, scatter) =
+    let (expression, scatter) =
         trimmed.filter(|trimmed| trimmed.1.misfit < plain.1.misfit).unwrap_or(plain);
-    let mut is_within = true;
-    expression.each_constant_mut(&mut |constant| {
-        is_within &= constant.value > 0.0
-            || constant.parameter.is_none_or(|name| !formula.positive[usize::from(name)]);
-    });
+    let is_within = global.is_within_bounds(&Program::new(&expression));
     let score = scorer.score(&expression, formula.cost, &scatter, fitter).filter(|_| is_within)?;
     Some((expression, score))
 }
