@@ -8,17 +8,17 @@ from lawsmith.expression.model import Model
 from lawsmith.expression.terms import intercept, shifted
 from lawsmith.expression.text import text_name
 from lawsmith.score.length import Scoring
-from lawsmith.search.families import COLUMN, standard_families
-from lawsmith.search.formulas import fit_formulas
+from lawsmith.search.families import COLUMN, ROWS_PER_PARAMETER, standard_families
+from lawsmith.search.formulas import Formula, fit_formulas
 from lawsmith.split.rows import Rows
 from lawsmith.table.coordinates import FAR_ORIGIN, round_origin
 
-# The best so many go on to the tests.
+# The best so many go on to the tests, and so many more that have few parameters.
 PROPOSED = 10
+PROPOSED_SHORT = 2
+SHORT = 2
 # A column that lies this many times its range from zero, as years do, is counted from a round origin.
 REMOTE = 4.0
-# A family needs this many rows for each of its parameters.
-ROWS_PER_PARAMETER = 2
 
 
 def standard_curves(
@@ -30,12 +30,7 @@ def standard_curves(
     low, span, settings = float(x[0]), float(x[-1] - x[0]), len(np.unique(x))
     origin = round_origin(low, low + span) if abs(low) > REMOTE * span > 0 else 0.0
     is_far = span < FAR_ORIGIN * abs(low)
-    suits = {
-        "any": True,
-        "origin": True,
-        "nonnegative": low >= 0 and not is_far,
-        "positive": low > 0 and not is_far,
-    }
+    least = low - origin * is_far
 
     def over_the_table(model: Model) -> Model:
         start = origin if is_far or model.expression.columns() == [1] else 0.0
@@ -49,9 +44,9 @@ def standard_curves(
         return model._replace(expression=expression, family=family)
 
     formulas = [
-        one.formula(low - origin * is_far, low + span - origin * is_far)
+        Formula(one.model, one.bounds(one.model.parameters, least, least + span), optional=True)
         for one in standard_families()
-        if suits[one.domain]
+        if one.suits(low, low + span)
         and len(one.model.parameters) < min(settings, len(x) // ROWS_PER_PARAMETER + 1)
         and fit_intercept in ("auto", bool(intercept(one.model.expression)))
         and (scoring.limits.is_unlimited or scoring.allows(over_the_table(one.model).expression))
@@ -61,4 +56,6 @@ def standard_curves(
         .take(order)
         ._replace(X=np.column_stack([x - origin * is_far, x - origin]))
     )
-    return list(map(over_the_table, fit_formulas(formulas, curve, scoring)[:PROPOSED]))
+    fitted = fit_formulas(formulas, curve, scoring)
+    short = [one for one in fitted[PROPOSED:] if len(one.parameters) <= SHORT]
+    return list(map(over_the_table, fitted[:PROPOSED] + short[:PROPOSED_SHORT]))

@@ -13,11 +13,16 @@ from typing import Any, NamedTuple
 
 from lawsmith.expression.model import Family, Model
 from lawsmith.expression.parse import parse
-from lawsmith.search.formulas import UNBOUNDED, Formula
+from lawsmith.search.formulas import UNBOUNDED
+from lawsmith.table.coordinates import FAR_ORIGIN
 
 # The nats of adding a constant to a family, or one more peak.
 BASELINE_NATS = 1.8
 FURTHER_PEAK_NATS = 1.2
+# A family needs this many rows for each of its parameters.
+ROWS_PER_PARAMETER = 2
+# The absolute temperatures of one experiment differ by less than this factor.
+ABSOLUTE_RATIO = 4.0
 PEAK_COUNTS = ("", "two ", "three ")
 
 COLUMN = re.compile(r"\bx\b")
@@ -32,10 +37,15 @@ class Standard(NamedTuple):
     inside: list[str]
     is_factor: bool
 
-    def formula(self, low: float, high: float) -> Formula:
-        """For a column that runs from `low` to `high`."""
-        bounds = dict.fromkeys(self.positive, (0.0, math.inf)) | dict.fromkeys(self.inside, (low, high))
-        return Formula(self.model, [bounds.get(name, UNBOUNDED) for name in self.model.parameters], True)
+    def suits(self, low: float, high: float) -> bool:
+        """Whether a column that runs from `low` to `high` lies in the domain."""
+        has_a_zero = high - low >= FAR_ORIGIN * abs(low)
+        suits = {"nonnegative": low >= 0, "positive": low > 0, "absolute": ABSOLUTE_RATIO * low > high}
+        return self.domain not in suits or (has_a_zero and suits[self.domain])
+
+    def bounds(self, parameters: tuple[str, ...], low: float, high: float) -> list[tuple[float, float]]:
+        known = dict.fromkeys(self.positive, (0.0, math.inf)) | dict.fromkeys(self.inside, (low, high))
+        return [known.get(name, UNBOUNDED) for name in parameters]
 
 
 @cache
@@ -45,7 +55,11 @@ def standard_families() -> tuple[Standard, ...]:
 
 def _standard(entry: dict[str, Any]) -> Standard:
     model = parse(entry["formula"], ["", "x"] if entry["domain"] == "origin" else ["x"])
-    model = model._replace(prior=entry["nats"], family=Family(entry["name"], entry["formula"]))
+    if "name" in entry:
+        model = model._replace(prior=entry["nats"], family=Family(entry["name"], entry["formula"]))
+    else:
+
+        model = Model(model.expression.unnamed(), prior=entry["nats"])
     positive, inside = (entry.get(key, "").split() for key in ("positive", "inside"))
     return Standard(model, entry["domain"], positive, inside, entry.get("factor", False))
 

@@ -25,6 +25,7 @@ from lawsmith.search.curves import standard_curves
 from lawsmith.search.features import search_features
 from lawsmith.search.formulas import UNBOUNDED, Formula, fit_formulas
 from lawsmith.search.result import SearchResult
+from lawsmith.search.surfaces import standard_surfaces
 from lawsmith.split.dependence import only_column
 from lawsmith.split.rows import Rows, sample
 from lawsmith.table.coordinates import Coordinates
@@ -39,6 +40,8 @@ FENCE = 3.0
 GUESS_NATS = 3.0
 # So many of the best standard curves are starts for the equation beam.
 CURVE_STARTS = 2
+# On more rows than this the beam finds a standard form in several columns, with no help from its prior.
+SURFACE_ROWS = 100
 # Growth may add this share of `max_time`, which is all that it usually needs.
 GROWTH_TIME = 0.25
 
@@ -87,11 +90,11 @@ class Proposers(NamedTuple):
         rows, column = self._sampled(rows), only_column(rows.X)
         with Progress(self.names, self.target_name) as progress:
             guesses = [model for guess in self.guesses for model in self._fitted(guess, rows)]
-            curves = [] if column is None else self._curves(rows, column)
+            curves = self._surfaces(rows) if column is None else self._curves(rows, column)
             found = self._beams(rows, [*guesses, *curves[:CURVE_STARTS]], progress)
             leader = next((one.expression for one in found.models if one.expression.columns()), Sum())
             if column is None and len(leader.columns()) == 1:
-                curves = self._curves(rows, leader.columns()[0])
+                curves += self._curves(rows, leader.columns()[0])
         if not (guesses or curves):
             return found
         models = [*guesses, *curves, *found.models]
@@ -129,6 +132,11 @@ class Proposers(NamedTuple):
         if not self.scoring.likelihood.has_scale or not np.ptp(rows.y):
             return []
         return standard_curves(rows, column, self.names[column], self.scoring, self.parameters.fit_intercept)
+
+    def _surfaces(self, rows: Rows) -> list[Model]:
+        if not self.scoring.likelihood.has_scale or not np.ptp(rows.y) or len(rows.y) > SURFACE_ROWS:
+            return []
+        return standard_surfaces(rows, self.names, self.scoring, self.parameters.fit_intercept)
 
     def _beams(self, rows: Rows, starts: list[Model], progress: Progress) -> Proposals:
         """The feature beam, and the equation beam from its survivors."""

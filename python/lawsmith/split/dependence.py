@@ -18,6 +18,8 @@ MOST_REPEATS = 12
 HARMLESS_PRODUCT = 0.04
 # A target whose ranks follow the order of the rows this closely may have set that order, as in a league table.
 RANKED = 0.7
+# A column whose ranks follow it this closely was sorted by eye, or by an earlier estimate of itself.
+NEARLY_SORTED = 0.95
 # Sorting by the target makes its causes drift too, but leaves them no correlation this strong of their own.
 OWN_CORRELATION = 0.45
 # A block loses its two ends to `whiten`, and a t-test on fewer blocks has little power.
@@ -81,9 +83,14 @@ def only_column(X: np.ndarray) -> int | None:
 
 
 def is_sorted(X: np.ndarray) -> bool:
-    """Whether some column only rises or only falls."""
-    steps = np.diff(X[:SERIAL_ROWS], axis=0)
-    return bool(((steps >= 0).all(axis=0) ^ (steps <= 0).all(axis=0)).any())
+    """Whether some column only rises or only falls. A table's only column may do so roughly."""
+    column, X = only_column(X), X[:SERIAL_ROWS]
+    steps = np.diff(X, axis=0)
+    if ((steps >= 0).all(axis=0) ^ (steps <= 0).all(axis=0)).any():
+        return True
+    if column is None:
+        return False
+    return bool(abs(np.corrcoef(ranks(X[:, column]), np.arange(len(X)))[0, 1]) > NEARLY_SORTED)
 
 
 def _steps(X: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ use crate::kernels::{self, elementary};
 const GROSS: f64 = 8.0;
 /// Gross errors are rare by definition: where more rows are far out, the noise has heavy tails.
 pub const MOST_GROSS_SHARE: f64 = 0.1;
-/// The nats that a gross error costs: naming its row, and spelling a value that the equation does not explain.
-const GROSS_NATS: f64 = 16.0;
+/// The nats of naming a gross error's row. Its value costs one more for each e-fold by which it is out.
+const GROSS_NATS: f64 = 12.0;
 /// The prior odds, in nats, against noise that grows with the response. They pay for its second constant too.
 const GROWING_NATS: f64 = 2.0;
 /// The variance is estimated on this many rows at most, evenly spaced.
@@ -19,6 +19,8 @@ pub const ROUNDING: f64 = 1e-12;
 /// The knee falls by this factor until the likelihood gains less than `SETTLED`.
 const KNEE_STEP: f64 = 6.0;
 const SETTLED: f64 = 0.2;
+/// Several rows that read zero lie below what can be read. Their noise is at least this share of the least reading.
+const BELOW_READING: f64 = 0.15;
 
 /// Noise of variance `additive² + (proportional * value)²`, for a row of weight one.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -39,11 +41,16 @@ impl Noise {
         let rows = rows.filter(|&row| weight(row) > 0.0 && fitted[row].is_finite());
         let (squares, sizes): (Vec<f64>, Vec<f64>) =
             rows.map(|row| (weight(row) * (target[row] - fitted[row]).powi(2), fitted[row].powi(2))).unzip();
-        Self::most_likely(&squares, &sizes).0
+        Self::most_likely(&squares, &sizes, target).0
     }
 
-    /// The most likely noise and its negative log-likelihood, from squared residuals and squared values.
-    pub fn most_likely(squares: &[f64], sizes: &[f64]) -> (Self, f64) {
+    /// The most likely noise and its negative log-likelihood, from squared residuals and squared fitted values.
+    pub fn most_likely(squares: &[f64], sizes: &[f64], target: &[f64]) -> (Self, f64) {
+        let mut least_variance = 0.0;
+        if kernels::count(target, |y| y == 0.0) > 1 {
+            let readings = target.iter().filter(|&&y| y != 0.0);
+            least_variance = readings.fold(f64::INFINITY, |least, y| least.min((BELOW_READING * y).powi(2)));
+        }
         let mean_size = kernels::sum(sizes) / sizes.len().max(1) as f64;
         let mut some: Vec<f64> = sizes.iter().step_by(sizes.len() / 64 + 1).copied().collect();
         let typical = Some(quantile(&mut some, 0.5)).filter(|&size| size > 0.0).unwrap_or(mean_size);
@@ -54,7 +61,7 @@ impl Noise {
         let (mut knee, mut previous) = (2.0 * mean_size, uniform_length);
         while knee > ROUNDING * ROUNDING * typical {
             let (length, scale) = profile.under(knee, 1.0, sizes);
-            if length + GROWING_NATS < best.1 {
+            if length + GROWING_NATS < best.1 && scale * knee >= least_variance {
                 let noise = Self { additive: (scale * knee).sqrt(), proportional: scale.sqrt() };
                 best = (noise, length + GROWING_NATS);
             }
@@ -108,7 +115,7 @@ impl Profile {
 
     /// The negative log-likelihood and the scale, for variances in proportion to `knee + slope * size`.
     ///
-    /// A gross error costs a fixed amount, and leaves the scale alone.
+    /// A gross error leaves the scale alone.
     fn under(&mut self, knee: f64, slope: f64, sizes: &[f64]) -> (f64, f64) {
         let rows = sizes.len().max(1) as f64;
         kernels::map(&mut self.shape, sizes, |size| knee + slope * size);
@@ -116,14 +123,14 @@ impl Profile {
         let total_log_shape = kernels::sum(&self.ratios);
         kernels::zip(&mut self.ratios, &self.squares, &self.shape, |square, shape| square / shape);
         let ratios = &self.ratios;
-        let length = |scale: f64, gross: usize| {
-            (0.5 * (total_log_shape + rows * scale.ln()) + gross as f64 * GROSS_NATS, scale)
-        };
-        let plain = length(kernels::sum(ratios) / rows, 0);
+        let length = |scale: f64| 0.5 * (total_log_shape + rows * scale.ln());
+        let plain = kernels::sum(ratios) / rows;
+        let plain = (length(plain), plain);
         // The geometric mean is a scale that a few gross errors hardly move.
         let (mut scale, mut gross) = (((self.total_log - total_log_shape) / rows - MEAN_LOG_SQUARE).exp(), 0);
+        let mut edge = 0.0;
         for _ in 0..3 {
-            let edge = GROSS * GROSS * scale;
+            edge = GROSS * GROSS * scale;
             gross = kernels::count(ratios, |ratio| ratio > edge);
             if gross == 0 {
                 return plain;
@@ -131,8 +138,12 @@ impl Profile {
             let inside = kernels::total(ratios, ratios, |ratio, _| if ratio > edge { 0.0 } else { ratio });
             scale = inside / (rows - gross as f64);
         }
-        let robust = length(scale, gross);
-        if gross <= most_gross(ratios.len()) && robust.0 < plain.0 { robust } else { plain }
+        if gross > most_gross(ratios.len()) {
+            return plain;
+        }
+        let far = ratios.iter().filter(|&&ratio| ratio > edge);
+        let robust = length(scale) + far.map(|ratio| GROSS_NATS + 0.5 * (ratio / scale).ln()).sum::<f64>();
+        if robust < plain.0 { (robust, scale) } else { plain }
     }
 }
 

@@ -40,7 +40,7 @@ impl Scatter {
         kernels::zip(&mut squares, target, fitted, |y, value| y - value);
         kernels::update(&mut squares, given, |residual, weight| (residual * weight).powi(2));
         kernels::map(&mut weights, fitted, |value| value * value);
-        let (noise, misfit) = Noise::most_likely(&squares, &weights);
+        let (noise, misfit) = Noise::most_likely(&squares, &weights, target);
         kernels::zip(&mut weights, given, fitted, |weight, value| weight / noise.deviation(value));
         kernels::map(&mut squares, given, |root| root * root);
         for row in noise.outliers(target, fitted, Some(&squares)) {

@@ -8,7 +8,7 @@ use crate::{Table, kernels};
 /// Enough to decide between approximations, and too little to displace a law with a pole or an edge.
 const MOST_NATS: f64 = 12.0;
 const UNDEFINED_NATS: f64 = 6.0;
-/// Nats for each e-fold by which predictions overshoot the target's range, counted in its widths.
+/// Nats for each e-fold by which predictions overshoot the target's range, which is widened as the columns' are.
 const NATS_PER_FOLD: f64 = 3.0;
 /// A column is pushed beyond each end by the spread of this many values there: far if they thin out.
 const TAIL_ROWS: usize = 5;
@@ -31,7 +31,7 @@ impl Probes {
             let ends = beyond(table.column(column)).map(|end| vec![end; rows.len()]);
             twice.with_column(column, ends.concat())
         };
-        let [least, greatest] = [0.0, 1.0].map(|share| quantile(&mut target.to_vec(), share));
+        let [least, greatest] = beyond(target);
         Self { by_column: (0..table.width()).map(pushed).collect(), least, greatest }
     }
 

@@ -1,0 +1,68 @@
+"""Propose the standard forms in several columns: a plane, a product of powers, and a curve times powers."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from lawsmith.expression.model import Family, Model
+from lawsmith.expression.parse import parse
+from lawsmith.expression.terms import intercept
+from lawsmith.expression.text import text_name
+from lawsmith.score.length import Scoring
+from lawsmith.search.families import COLUMN, ROWS_PER_PARAMETER, standard_families
+from lawsmith.search.formulas import UNBOUNDED, Formula, fit_formulas
+from lawsmith.split.rows import Rows
+
+# A table of more columns is unlikely to need them all.
+MOST_COLUMNS = 4
+# The priors, in nats, of a plane and of a product of powers; and of each power that multiplies a curve.
+PLANE_NATS = 2.2
+POWERS_NATS = 1.8
+POWER_NATS = 1.5
+PROPOSED = 4
+
+
+def standard_surfaces(rows: Rows, names: list[str], scoring: Scoring, fit_intercept: bool | str) -> list[Model]:
+    """The best forms that read every column, fitted to `rows` and the shortest description first."""
+    formulas = [
+        formula
+        for formula in _formulas(rows, names)
+        if len(formula.bounds) * ROWS_PER_PARAMETER <= len(rows.y)
+        and fit_intercept in ("auto", bool(intercept(formula.model.expression)))
+        and scoring.allows(formula.model.expression)
+    ]
+    return fit_formulas(formulas, rows, scoring)[:PROPOSED]
+
+
+def _formulas(rows: Rows, names: list[str]) -> Iterator[Formula]:
+    varying = np.flatnonzero(np.ptp(rows.X, axis=0)).tolist()
+    if not 1 < len(varying) <= MOST_COLUMNS:
+        return
+
+    def formula(text: str, name: str, nats: float) -> Formula:
+        """`text` reads the columns as x0, x1 and so on, so that no parameter is taken for one."""
+        model = parse(text, [f"x{j}" for j in range(len(names))])
+        shown = re.sub(r"\bx(\d+)\b", lambda found: text_name(names[int(found[1])]), text)
+        model = model._replace(prior=nats, family=Family(name, shown))
+        return Formula(model, [UNBOUNDED] * len(model.parameters))
+
+    def powers(columns: list[int]) -> str:
+        return "".join(f"*x{j}^b{varying.index(j) + 1}" for j in columns)
+
+    slopes = "".join(f"b{place + 1}*x{j} + " for place, j in enumerate(varying))
+    yield formula(f"{slopes}intercept", "multiple linear regression", PLANE_NATS)
+    positive = [j for j in varying if rows.X[:, j].min() > 0]
+    if positive == varying:
+        yield formula(f"a{powers(varying)}", "product of powers", POWERS_NATS)
+    for column in varying:
+        others, x = [j for j in varying if j != column], rows.X[:, column]
+        for one in standard_families() if set(others) <= set(positive) else ():
+            if one.is_factor and one.suits(x.min(), x.max()) and one.model.family and one.model.prior:
+                text = COLUMN.sub(f"x{column}", one.model.family.formula) + powers(others)
+                nats = one.model.prior + POWER_NATS * len(others) + math.log(len(varying))
+                made = formula(text, f"{one.model.family.name} times a power", nats)
+                yield made._replace(bounds=one.bounds(made.model.parameters, x.min(), x.max()))
