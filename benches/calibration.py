@@ -10,6 +10,7 @@ import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 from scipy.signal import lfilter
@@ -58,9 +59,11 @@ def inputs(rng: Rng, process: Process, rows: int, columns: int) -> np.ndarray:
     return 3 * np.exp(0.3 * process(rng, (rows, columns)))
 
 
-def prints_a_term(rng: Rng, process: Process, rows: int = 200, of_target: Process | None = None) -> bool:
+def prints_a_term(
+    rng: Rng, process: Process, rows: int = 200, of_target: Process | None = None, columns: int = 5
+) -> bool:
     y = 5 + (of_target or process)(rng, (rows, 1))[:, 0]
-    return bool(BeamFeatRegressor().fit(inputs(rng, process, rows, 5), y).formulas())
+    return bool(BeamFeatRegressor().fit(inputs(rng, process, rows, columns), y).formulas())
 
 
 def prints_a_term_with_unequal_variances(rng: Rng) -> bool:
@@ -102,6 +105,22 @@ def finds_a_trend(rng: Rng, rows: int, noise: float) -> bool:
     return bool(
         BeamFeatRegressor().fit(x[:, None], 3 + x + noise * x.std() * rng.standard_normal(rows)).formulas()
     )
+
+
+def in_order(rng: Rng, shape: tuple[int, int]) -> np.ndarray:
+    return np.linspace(-np.sqrt(3), np.sqrt(3), shape[0])[:, None]
+
+
+def in_duplicate(rng: Rng, shape: tuple[int, int]) -> np.ndarray:
+    return in_order(rng, (shape[0] // 2, 1)).repeat(2, axis=0)
+
+
+def finds_a_curve(rng: Rng, curve: Callable[[np.ndarray], np.ndarray], rows: int, layout: str) -> bool:
+    """The noise is 30% of the curve's own standard deviation."""
+    x = np.linspace(0.5, 10, rows // 2).repeat(2) if layout == "in duplicate" else np.linspace(0.5, 10, rows)
+    x = rng.permutation(x) if layout == "shuffled" else x
+    y = curve(x) + 0.3 * curve(x).std() * rng.standard_normal(rows)
+    return bool(BeamFeatRegressor().fit(x[:, None], y).formulas())
 
 
 def exact_over_decades(rng: Rng) -> bool:
@@ -157,6 +176,19 @@ RATES: dict[str, dict[str, Trial]] = {
         "15 rows": partial(prints_a_term, process=independent, rows=15),
         "15 rows, skewed": partial(prints_a_term, process=skewed, rows=15),
         "40 rows": partial(prints_a_term, process=independent, rows=40),
+        "12 rows of 2 columns": partial(prints_a_term, process=independent, rows=12, columns=2),
+    },
+    "A target that is unrelated to a table's only column prints a term": {
+        f"{name}, {rows} rows": partial(prints_a_term, process=column, of_target=target, rows=rows, columns=1)
+        for name, column, target, sizes in [
+            ("shuffled", independent, independent, (6, 12, 50)),
+            ("sorted", in_order, independent, (6, 12, 50)),
+            ("sorted and skewed", in_order, skewed, (12,)),
+            ("duplicates that share their error", in_duplicate, clustered(2, 0.3), (12, 24)),
+            ("a random walk against time", in_order, random_walk, (12, 30, 200)),
+            ("two random walks", random_walk, random_walk, (12, 30, 200)),
+        ]
+        for rows in sizes
     },
     "`x0*x1` with 25% noise reads one of ten unrelated columns": {
         "independent rows": partial(reads_a_wrong_column, process=independent),
@@ -187,6 +219,12 @@ RATES: dict[str, dict[str, Trial]] = {
         "one response a hundred times too large": exact_with_a_gross_error,
     },
 }
+CURVES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "a line": lambda x: 3 + x,
+    "saturation": lambda x: x / (2 + x),
+    "a peak": lambda x: np.exp(-((x - 5) ** 2) / 8),
+}
+POWER_ROWS = (6, 8, 12, 20, 50)
 # rows, the noise's process, and whether it grows with the response
 COVERAGE: dict[str, tuple[int, Process, bool]] = {
     "normal noise": (200, independent, False),
@@ -227,6 +265,16 @@ def main() -> None:
         for name in names:
             share = np.mean([trials[name](rng) for rng in generators(name, args.trials)])
             print(f"| {name} | {share:.1%} |", flush=True)
+    if args.only in "Power":
+        print(
+            f"\n| Power | {' rows | '.join(map(str, POWER_ROWS))} rows |\n|{'---|' * (len(POWER_ROWS) + 1)}"
+        )
+        for (name, curve), layout in product(CURVES.items(), ("shuffled", "sorted", "in duplicate")):
+            shares = [
+                np.mean([finds_a_curve(rng, curve, rows, layout) for rng in generators(name, args.trials)])
+                for rows in POWER_ROWS
+            ]
+            print(f"| {name}, {layout} | {' | '.join(f'{share:.0%}' for share in shares)} |", flush=True)
     if names := [name for name in COVERAGE if args.only in f"Coverage: {name}"]:
         levels = " | ".join(f"{level:.0%}" for level in LEVELS)
         print(f"\n| Coverage | {levels} | coefficient, 95% |\n|{'---|' * (len(LEVELS) + 2)}")

@@ -38,7 +38,10 @@ def scores(
     rows: _Rows, equations: list[tuple[Sum, float]], limits: Limits, threads: int
 ) -> list[list[float] | None]: ...
 def fit_formulas(
-    rows: _Rows, formulas: list[tuple[Sum, list[tuple[float, float]], float, bool]], limits: Limits, threads: int
+    rows: _Rows,
+    formulas: list[tuple[Sum, list[tuple[float, float]], float, bool]],
+    limits: Limits,
+    threads: int,
 ) -> list[tuple[int, Sum]]: ...
 def search_equations(rows: _Rows, options: dict[str, object]) -> tuple[list[Sum], bool, bool, float]: ...
 

@@ -5,8 +5,8 @@ import pytest
 
 from lawsmith.expression.numeric import fit
 from lawsmith.expression.parse import parse
-from lawsmith.fit.snapping import snap
 from lawsmith.expression.text import to_text
+from lawsmith.fit.snapping import snap
 
 
 def snapped(text, law, noise, seed=0):

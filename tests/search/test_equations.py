@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import sympy as sp
+from lawsmith.search.equations import search_equations
 
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.parse import parse
 from lawsmith.expression.text import to_text
-from lawsmith.search.equations import search_equations
 from lawsmith.limits import make_limits
 
 NAMES = list("abcdefgh")

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from lawsmith.search.growth import grow, refitted
 from sklearn.datasets import make_friedman1
 
 from lawsmith.expression.numeric import evaluate
-from lawsmith.search.growth import grow, refitted
 from lawsmith.limits import make_limits
 
 X, Y = make_friedman1(1400, noise=1.0, random_state=0)

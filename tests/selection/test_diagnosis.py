@@ -1,8 +1,8 @@
 import numpy as np
 
 from lawsmith.expression.parse import parse
-from lawsmith.selection.diagnosis import is_tame, leaves_a_pattern
 from lawsmith.fit.constants import as_fitted
+from lawsmith.selection.diagnosis import is_tame, leaves_a_pattern
 from lawsmith.split.rows import Rows
 
 X = np.random.default_rng(0).uniform(1, 5, (400, 2))

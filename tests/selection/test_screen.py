@@ -3,13 +3,13 @@ import pytest
 
 from lawsmith.expression.numeric import fit
 from lawsmith.expression.parse import parse
+from lawsmith.expression.terms import bare, constant, varying
 from lawsmith.expression.text import to_text
 from lawsmith.selection.choice import choose
 from lawsmith.selection.evidence import Trial
-from lawsmith.split.rows import Rows
 from lawsmith.selection.screen import Screen
 from lawsmith.split.holdout import split
-from lawsmith.expression.terms import bare, constant, varying
+from lawsmith.split.rows import Rows
 
 NAMES = ["x0", "x1", "x2", "x3"]
 SCREEN = Screen(Trial(), 0.1, "bh", True, lambda _: True)

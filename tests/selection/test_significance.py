@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lawsmith.split.rows import Rows
 from lawsmith.selection.significance import p_values
+from lawsmith.split.rows import Rows
 
 
 def plain_p(X, y, column):

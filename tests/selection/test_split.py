@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from lawsmith.split.dependence import blocks
-from lawsmith.split.rows import Rows
 from lawsmith.split.holdout import split
+from lawsmith.split.rows import Rows
 
 
 def numbered(count, clusters=None, serial=False):

@@ -3,8 +3,8 @@ import pytest
 
 from lawsmith.expression.parse import parse
 from lawsmith.fit.constants import refit
-from lawsmith.split.rows import Rows
 from lawsmith.fit.uncertainty import errors, scatter
+from lawsmith.split.rows import Rows
 
 
 def line(rows=2000, origin=0.0):

@@ -35,10 +35,8 @@ def discover(
 
 
 def _score(proposers: Proposers, searched: Searched) -> Shortlist:
-    intercept = proposers.parameters.fit_intercept is not False
-    return Shortlist.of(
-        searched.proposals.models, searched.split.rows, proposers.scoring, intercept=intercept
-    )
+    p, models, rows = proposers.parameters, searched.proposals.models, searched.split.rows
+    return Shortlist.of(models, rows, proposers.scoring, p.target_fdr, intercept=p.fit_intercept is not False)
 
 
 def _screen(proposers: Proposers, searched: Searched, shortlist: Shortlist, *, named_groups: bool) -> Screen:

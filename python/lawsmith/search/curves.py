@@ -19,6 +19,8 @@ PROPOSED_SHORT = 2
 SHORT = 2
 # A column that lies this many times its range from zero, as years do, is counted from a round origin.
 REMOTE = 4.0
+# A target that comes this near to 1, and never passes it, may be a share.
+NEARLY_WHOLE = 0.75
 
 
 def standard_curves(
@@ -30,6 +32,7 @@ def standard_curves(
     low, span, settings = float(x[0]), float(x[-1] - x[0]), len(np.unique(x))
     origin = round_origin(low, low + span) if abs(low) > REMOTE * span > 0 else 0.0
     is_far = span < FAR_ORIGIN * abs(low)
+    is_share = rows.y.min() >= 0 and NEARLY_WHOLE <= rows.y.max() <= 1
     least = low - origin * is_far
 
     def over_the_table(model: Model) -> Model:
@@ -47,6 +50,7 @@ def standard_curves(
         Formula(one.model, one.bounds(one.model.parameters, least, least + span), optional=True)
         for one in standard_families()
         if one.suits(low, low + span)
+        and (is_share or not one.is_share)
         and len(one.model.parameters) < min(settings, len(x) // ROWS_PER_PARAMETER + 1)
         and fit_intercept in ("auto", bool(intercept(one.model.expression)))
         and (scoring.limits.is_unlimited or scoring.allows(over_the_table(one.model).expression))

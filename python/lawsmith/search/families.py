@@ -35,6 +35,7 @@ class Standard(NamedTuple):
     domain: str
     positive: list[str]
     inside: list[str]
+    is_share: bool
     is_factor: bool
 
     def suits(self, low: float, high: float) -> bool:
@@ -58,10 +59,9 @@ def _standard(entry: dict[str, Any]) -> Standard:
     if "name" in entry:
         model = model._replace(prior=entry["nats"], family=Family(entry["name"], entry["formula"]))
     else:
-
         model = Model(model.expression.unnamed(), prior=entry["nats"])
     positive, inside = (entry.get(key, "").split() for key in ("positive", "inside"))
-    return Standard(model, entry["domain"], positive, inside, entry.get("factor", False))
+    return Standard(model, entry["domain"], positive, inside, "share" in entry, entry.get("factor", False))
 
 
 def _entries() -> Iterator[dict[str, Any]]:

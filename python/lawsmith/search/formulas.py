@@ -12,7 +12,6 @@ from lawsmith.limits import Limits
 from lawsmith.score.length import Scoring
 from lawsmith.split.rows import Rows
 
-
 UNBOUNDED = (-math.inf, math.inf)
 
 
@@ -26,9 +25,7 @@ class Formula(NamedTuple):
 
 def fit_formulas(formulas: Sequence[Formula], rows: Rows, scoring: Scoring) -> list[Model]:
     """Those that can be fitted to `rows`, at their best constants and the shortest description first."""
-    given = [
-        (model.expression, bounds, model.prior or 0.0, optional) for model, bounds, optional in formulas
-    ]
+    given = [(model.expression, bounds, model.prior or 0.0, optional) for model, bounds, optional in formulas]
     observed = rows._replace(y=scoring.likelihood.response(rows)).for_core(scoring.likelihood.name)
     found = _core.fit_formulas(observed, given, Limits(), scoring.threads)
     return [formulas[index].model.with_expression(expression) for index, expression in found]

@@ -16,6 +16,7 @@ from lawsmith.expression.model import Model
 from lawsmith.expression.parse import parse
 from lawsmith.expression.terms import with_intercept
 from lawsmith.expression.tree import Sum
+from lawsmith.fit.constants import as_fitted
 from lawsmith.fit.likelihood import Likelihood
 from lawsmith.limits import Limits
 from lawsmith.parameters import Parameters
@@ -98,7 +99,12 @@ class Proposers(NamedTuple):
         if not (guesses or curves):
             return found
         models = [*guesses, *curves, *found.models]
-        lengths = [score.length for score in self.scoring.independent(models, rows)]
+        if rows.serial:
+            fits = [as_fitted(model.expression, rows, self.scoring.likelihood) for model in models]
+            scores = self.scoring.of(models, fits, rows)
+        else:
+            scores = self.scoring.independent(models, rows)
+        lengths = [score.length for score in scores]
         return found._replace(models=[models[index] for index in np.argsort(lengths, kind="stable")])
 
     def grow(self, rows: Rows, ranges: np.ndarray) -> list[Grown]:
@@ -123,7 +129,8 @@ class Proposers(NamedTuple):
     def _fitted(self, guess: Model, rows: Rows) -> list[Model]:
         used = guess.expression.columns()
         formula = Formula(
-            guess.with_expression(guess.expression.map(column=used.index)), [UNBOUNDED] * len(guess.parameters)
+            guess.with_expression(guess.expression.map(column=used.index)),
+            [UNBOUNDED] * len(guess.parameters),
         )
         found = fit_formulas([formula], rows._replace(X=rows.X[:, used]), self.scoring)
         return [one.with_expression(one.expression.map(column=used.__getitem__)) for one in found]

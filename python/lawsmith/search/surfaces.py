@@ -26,7 +26,9 @@ POWER_NATS = 1.5
 PROPOSED = 4
 
 
-def standard_surfaces(rows: Rows, names: list[str], scoring: Scoring, fit_intercept: bool | str) -> list[Model]:
+def standard_surfaces(
+    rows: Rows, names: list[str], scoring: Scoring, fit_intercept: bool | str
+) -> list[Model]:
     """The best forms that read every column, fitted to `rows` and the shortest description first."""
     formulas = [
         formula

@@ -43,13 +43,19 @@ class Shortlist(NamedTuple):
     nothing: Candidate
 
     @classmethod
-    def of(cls, models: Sequence[Model], rows: Rows, scoring: Scoring, *, intercept: bool) -> Shortlist:
+    def of(
+        cls, models: Sequence[Model], rows: Rows, scoring: Scoring, level: float, *, intercept: bool
+    ) -> Shortlist:
+        """In a series, the constant gets a lead that mere drift overcomes at half of the error rate `level`."""
         distinct: dict[Sum, Model] = {}
         for model in models:
             if varying(model.expression):
                 distinct.setdefault(shape(model.expression), model)
         empty = Model(constant(scoring.likelihood.constant(rows)) if intercept else Sum())
         *candidates, nothing = assess([*distinct.values(), empty], rows, scoring)
+        if rows.serial and nothing.score.saving > 0:
+            score = nothing.score
+            nothing = nothing._replace(score=score._replace(form=score.form + math.log(level / 2)))
         return cls([one for one in candidates if one.length < math.inf], nothing)
 
     def by_length(self) -> list[Candidate]:

@@ -19,6 +19,8 @@ from lawsmith.split.rows import Rows
 
 # The weights exp(-cost) of all the parts that a search could add, in either sign, sum to about exp(2).
 ALL_PARTS = 2.0
+# Those of the standard forms and the guesses sum to about one, and get half of the error rate.
+ALL_GIVEN = math.log(2)
 # The search tries about exp(1.5) really different values of a constant inside a term.
 INNER_CONSTANT = 1.5
 # Of the error rate of an equation in one column, the share for the test that this column matters at all.
@@ -57,10 +59,10 @@ class SearchCorrection(NamedTuple):
 
     def corrected(self, p: float, whole: Sum, rest: Sum) -> float:
         """The p-value of what `whole` has beyond `rest`, multiplied by the prior odds against that part."""
-        nats = self._cost(whole, None) - self._cost(rest, None)
+        nats = max(self._cost(whole, None) - self._cost(rest, None), math.log(self.width)) + ALL_PARTS
         if self.prior is not None:
-            nats = min(nats, self._cost(whole, self.prior))
-        return math.exp(min(math.log(p) + max(nats, math.log(self.width)) + ALL_PARTS, 0.0)) if p else 0.0
+            nats = min(nats, self._cost(whole, self.prior) + ALL_GIVEN)
+        return math.exp(min(math.log(p) + nats, 0.0)) if p else 0.0
 
     def or_existence(self, corrected: float, plain: float, expression: Sum) -> float:
         """Once an equation's only column is known to matter, its first term needs only its `plain` p-value."""

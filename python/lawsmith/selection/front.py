@@ -20,6 +20,8 @@ from lawsmith.split.rows import Rows
 # An equation within this many nats of the chosen one has at least a twentieth of its probability. A standard
 # family is also a rival if its likelihood alone is that near, since its prior is only our opinion.
 RIVAL_NATS = 3.0
+# However brief a model of dependence makes it, a rival's noise is at most a third larger.
+RIVAL_NATS_A_ROW = 0.3
 MOST_RIVALS = 5
 # Fits that agree to this share of the noise on every row, or of their own size, are one formula spelled twice.
 SAME_NOISE = 0.01
@@ -56,16 +58,23 @@ class Comparison(NamedTuple):
         )
 
     def front(self, final: FittedModel, ignored: np.ndarray) -> tuple[FittedModel, ...]:
-        """The chosen equation, and each candidate that fits better than all the smaller ones."""
+        """The chosen equation, and each candidate that fits better than all the smaller ones.
+
+        Below the chosen equation, a candidate must be about as brief as the smaller ones too.
+        """
         entrants = [(size(final.expression), final.training, None)] + [
             (size(one.fitted.expression), self._training(one, ignored), one) for one in self._distinct(final)
         ]
         front: list[FittedModel] = []
+        briefest = math.inf
         for _, training, candidate in sorted(entrants, key=lambda one: (one[0], one[1].error)):
             if candidate is None:
                 front.append(final)
-            elif all(training.error < one.training.error for one in front):
+            elif all(training.error < one.training.error for one in front) and (
+                final in front or candidate.length < briefest + RIVAL_NATS
+            ):
                 front.append(self._member(candidate, training))
+                briefest = min(briefest, candidate.length)
         return tuple(front)
 
     def rivals(self, final: FittedModel, ignored: np.ndarray) -> tuple[Rival, ...]:
@@ -75,7 +84,12 @@ class Comparison(NamedTuple):
         def is_rival(one: Candidate) -> bool:
             fits_as_well = one.score.misfit - one.score.saving < chosen.misfit - chosen.saving + RIVAL_NATS
             is_standard = one.model.family is not None and len(one.model.parameters) <= count + 1
-            return abs(one.length - chosen.length) <= RIVAL_NATS or (is_standard and fits_as_well)
+            is_near = one.score.misfit < chosen.misfit + RIVAL_NATS + RIVAL_NATS_A_ROW * len(
+                self.split.rows.y
+            )
+            return is_near and (
+                abs(one.length - chosen.length) <= RIVAL_NATS or (is_standard and fits_as_well)
+            )
 
         return tuple(
             Rival(

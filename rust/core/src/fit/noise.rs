@@ -89,6 +89,21 @@ impl Noise {
     }
 }
 
+/// The negative log-likelihood under gamma noise, which proportional weights fit, on the scale of
+/// [`Noise::most_likely`]. Not a number unless each target has the sign of its fitted value.
+pub fn gamma_misfit(target: &[f64], fitted: &[f64], root_weights: &[f64]) -> f64 {
+    let [mut ratios, mut logs] = std::array::from_fn(|_| vec![0.0; target.len()]);
+    kernels::zip(&mut ratios, target, fitted, |y, value| y / value);
+    elementary::log(&mut logs, &ratios);
+    kernels::update(&mut ratios, &logs, |ratio, log| 2.0 * (ratio - 1.0 - log));
+    let rows = target.len() as f64;
+    let dispersion = kernels::total(&ratios, root_weights, |deviance, root| deviance * root * root) / rows;
+    kernels::map(&mut ratios, target, f64::abs);
+    elementary::log(&mut logs, &ratios);
+    let misfit = 0.5 * rows * dispersion.ln() + kernels::sum(&logs) + GROWING_NATS;
+    if misfit.is_finite() { misfit } else { f64::NAN }
+}
+
 /// Fewer than a dozen rows fix the noise too loosely to call any of them gross.
 fn most_gross(rows: usize) -> usize {
     if rows < 12 { 0 } else { (MOST_GROSS_SHARE * rows as f64).round() as usize }

@@ -1,6 +1,6 @@
 //! Fitting an expression together with its noise, by iteratively reweighted least squares.
 
-use super::noise::MOST_GROSS_SHARE;
+use super::noise::{MOST_GROSS_SHARE, gamma_misfit};
 use super::{Fitter, Likelihood, Noise, Sample, quantile};
 use crate::eval::Program;
 use crate::expression::Sum;
@@ -15,6 +15,8 @@ const SETTLED: f64 = 0.02;
 const SAME_WEIGHTS: f64 = 0.15;
 /// Normal residuals have a mean square of 2.2 times their median square. Beyond this ratio, a few rows rule it.
 const HEAVY_TAILS: f64 = 5.0;
+/// Noise of more than this share of a positive response is skewed, since it cannot reach zero.
+const SKEWED: f64 = 0.2;
 
 /// How the rows of a sample scatter around an expression.
 #[derive(Debug, Clone)]
@@ -40,7 +42,10 @@ impl Scatter {
         kernels::zip(&mut squares, target, fitted, |y, value| y - value);
         kernels::update(&mut squares, given, |residual, weight| (residual * weight).powi(2));
         kernels::map(&mut weights, fitted, |value| value * value);
-        let (noise, misfit) = Noise::most_likely(&squares, &weights, target);
+        let (noise, mut misfit) = Noise::most_likely(&squares, &weights, target);
+        if noise.proportional > SKEWED {
+            misfit = misfit.min(gamma_misfit(target, fitted, given));
+        }
         kernels::zip(&mut weights, given, fitted, |weight, value| weight / noise.deviation(value));
         kernels::map(&mut squares, given, |root| root * root);
         for row in noise.outliers(target, fitted, Some(&squares)) {

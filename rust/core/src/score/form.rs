@@ -8,6 +8,8 @@ use crate::limits::{Dimension, Limits};
 const FITTED: f64 = Costs::FREE - USUAL_OCCAM;
 /// Laws seldom have an exponent that is not round.
 const FITTED_EXPONENT: f64 = 2.5;
+/// Most laws in one column have a name, so any other curve costs this many times its spelling.
+const UNNAMED_CURVE: f64 = 1.35;
 /// Nats for each constant that has to carry a declared unit.
 const UNIT_BREACH: f64 = 0.7;
 
@@ -24,9 +26,10 @@ pub fn form_cost(expression: &Sum, prior: Option<f64>, costs: Costs, limits: &Li
             term.each_factor(&mut |factor| exponents += f64::from(factor.exponent.free));
         }
         let coefficients = plain.free_count() as f64 - exponents;
-        costs.sum(plain)
+        let price = costs.sum(plain)
             - coefficients * (Costs::FREE - FITTED)
-            - exponents * (Costs::FREE_EXPONENT - FITTED_EXPONENT)
+            - exponents * (Costs::FREE_EXPONENT - FITTED_EXPONENT);
+        price * if costs.width() == 1 { UNNAMED_CURVE } else { 1.0 }
     };
     Some(prior.map_or_else(spelled, |prior| prior + costs.column_choice()) + UNIT_BREACH * breaches as f64)
 }

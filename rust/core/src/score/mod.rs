@@ -52,6 +52,7 @@ pub struct Scorer {
     /// As declared. A column of two values has no scale to speak of, and counts as a pure number.
     dimensions: Vec<Dimension>,
     binary: Vec<bool>,
+    remote: Vec<bool>,
     /// The values that the target keeps to, as a share or a size does.
     bounds: (f64, f64),
 }
@@ -66,6 +67,10 @@ impl Scorer {
             |column: usize| if binary[column] { Dimension::NONE } else { limits.dimension(column) };
         Self {
             probes: Probes::new(&sample.table, &sample.target),
+            remote: columns
+                .clone()
+                .map(|column| plausibility::is_remote(sample.table.column(column)))
+                .collect(),
             dimensions: columns.map(dimension).collect(),
             bounds: plausibility::bounds(&sample.target),
             binary,

@@ -16,6 +16,7 @@ const REPEAT: f64 = 2.5;
 /// The prices of parts. Only that of a column depends on the table.
 #[derive(Debug, Clone, Copy)]
 pub struct Costs {
+    width: usize,
     column: f64,
 }
 
@@ -35,7 +36,11 @@ impl Costs {
 
     /// Prices for a table of `width` columns.
     pub fn new(width: usize) -> Self {
-        Self { column: (width.max(2) as f64).ln() }
+        Self { width, column: (width.max(2) as f64).ln() }
+    }
+
+    pub fn width(self) -> usize {
+        self.width
     }
 
     /// The nats of choosing one column, beyond what a table of one column pays.

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::{Scorer, depends_on_units};
 use crate::eval::Program;
-use crate::expression::{Function, Sum};
+use crate::expression::{Base, Function, Sum};
 use crate::fit::{Fitter, Likelihood, quantile};
 use crate::kernels::{self, dot};
 use crate::limits::Dimension;
@@ -13,6 +13,10 @@ use crate::limits::Dimension;
 const NATURAL_UNITS: f64 = 3.0;
 /// Nats for a function of two-valued columns, which a plain product says as well.
 const IDLE_FUNCTION: f64 = 4.0;
+/// A column is remote from its zero, as years are, if it varies by less than this share of its size. A power of
+/// it is an exponential in disguise, and costs so many nats for each degree beyond a square.
+const REMOTE: f64 = 0.04;
+const REMOTE_POWER: f64 = 1.5;
 /// Nats for predicting a negative size, or a share above the whole.
 const OUT_OF_BOUNDS: f64 = 12.0;
 /// A target that comes this near to 1 or to 100, and never passes it, is a share.
@@ -26,7 +30,8 @@ const FEW_ANGLES_PER_TURN: f64 = 5.0;
 const FEW_ANGLES: usize = 60;
 const WAVE_ROWS: usize = 512;
 /// Less than most of a turn is just a bend, unless the signal is this many standard errors: enough to pin an
-/// exact frequency, or to tell a fitted one from other bends. Each e-fold short of that costs `UNPINNED` nats.
+/// exact frequency, or to tell a fitted one from other bends. The shorter the bend, the
+/// more that takes. Each e-fold short of that costs `UNPINNED` nats.
 const MOST_OF_A_TURN: f64 = 0.8;
 const PINS_EXACT: f64 = 300.0;
 const PINS_FITTED: f64 = 3000.0;
@@ -42,12 +47,24 @@ pub fn bounds(target: &[f64]) -> (f64, f64) {
     (0.0, whole.unwrap_or(f64::INFINITY))
 }
 
+pub fn is_remote(values: &[f64]) -> bool {
+    let size = kernels::largest_magnitude(values);
+    values.iter().all(|value| (value - values[0]).abs() < REMOTE * size)
+}
+
 impl Scorer {
     /// The extra nats that `expression` costs, or `None` if nobody should be shown it.
     ///
     /// The `fitter` holds its values, with weights in units of the noise.
     pub(super) fn penalty(&self, expression: &Sum, program: &Program, fitter: &Fitter) -> Option<f64> {
         let mut penalty = NATURAL_UNITS * f64::from(depends_on_units(expression, &self.dimensions));
+        for term in &expression.terms {
+            term.each_factor(&mut |factor| {
+                if matches!(factor.base, Base::Column(column) if self.remote[column]) {
+                    penalty += REMOTE_POWER * (factor.exponent.value.abs() - 2.0).max(0.0);
+                }
+            });
+        }
         for (index, (flat, argument)) in program.sums.iter().zip(expression.sums()).enumerate() {
             let values = fitter.evaluator.sum(index);
             match flat.function {
@@ -55,9 +72,13 @@ impl Scorer {
                 Function::Exp if kernels::count(values, |value| value.abs() < LARGEST_EXPONENTIAL) == 0 => {
                     return None;
                 }
-                Function::Sin | Function::Cos if turns(values)? < MOST_OF_A_TURN && !self.is_an_angle(argument) => {
-                    let needed = if argument.free_count() > 0 { PINS_FITTED } else { PINS_EXACT };
-                    penalty += UNPINNED * (needed / signal(fitter)).ln().max(0.0);
+                Function::Sin | Function::Cos => {
+                    let shortfall = MOST_OF_A_TURN / turns(values)?;
+                    if shortfall > 1.0 && !self.is_an_angle(argument) {
+                        let is_fitted = argument.free_count() > 0;
+                        let needed = if is_fitted { PINS_FITTED * shortfall.powi(2) } else { PINS_EXACT };
+                        penalty += UNPINNED * (needed / signal(fitter)).ln().max(0.0);
+                    }
                 }
                 _ => {}
             }

@@ -3,6 +3,8 @@
 mod global;
 mod starts;
 
+use std::f64::consts::SQRT_2;
+
 use self::global::GlobalFit;
 use self::starts::Extent;
 use crate::Result;
@@ -14,7 +16,7 @@ use crate::limits::Limits;
 use crate::score::{Score, Scorer};
 use crate::work::{self, Stop};
 
-/// Starts are tried on this many rows, and scores taken on this many, evenly spaced.
+/// Starts are tried on this many rows, and scores taken on this many.
 const START_ROWS: usize = 128;
 const SCORED_ROWS: usize = 2048;
 /// A target of one sign that spans this ratio may have proportional noise, so it is also fitted in relative terms.
@@ -119,17 +121,18 @@ fn fit_one(
     let trimmed = fitter.fit_trimmed(plain.0.clone(), &sample.reweighted(&plain.1.root_weights));
     let trimmed =
         trimmed.and_then(|(expression, weights)| fitter.fit_with_noise(expression, sample, &weights));
-    let (expression, scatter) =
-        trimmed.filter(|trimmed| trimmed.1.misfit < plain.1.misfit).unwrap_or(plain);
+    let (expression, scatter) = trimmed.filter(|trimmed| trimmed.1.misfit < plain.1.misfit).unwrap_or(plain);
     let is_within = global.is_within_bounds(&Program::new(&expression));
     let score = scorer.score(&expression, formula.cost, &scatter, fitter).filter(|_| is_within)?;
     Some((expression, score))
 }
 
-/// At most `most` of `count` positions, evenly spaced from the first to the last.
+/// At most `most` of `count` positions, from the first to the last. Even steps would alias a wave.
 fn spaced(count: usize, most: usize) -> Vec<usize> {
-    let taken = count.min(most);
-    (0..taken).map(|index| index * (count - 1) / (taken - 1).max(1)).collect()
+    let last = count.min(most) - 1;
+    let edge = |index: usize| index * (count - 1) / last.max(1);
+    let within = |index: usize| (edge(index + 1) - edge(index)) as f64 * (index as f64 * SQRT_2).fract();
+    (0..last).map(|index| edge(index) + within(index) as usize).chain([count - 1]).collect()
 }
 
 fn leaves_a_pattern(expression: &Sum, sample: &Sample) -> bool {

@@ -17,12 +17,14 @@ const EXPONENTS: (f64, f64) = (0.3, 5.0);
 /// The fastest wave has this many rows in a turn, and neighbouring starts differ by this share of a turn.
 const ROWS_PER_TURN: f64 = 4.0;
 const TURN_STEP: f64 = 0.25;
+const MOST_TURNS: f64 = 64.0;
 
 /// The scales of one column.
 #[derive(Debug, Clone, Copy)]
 pub struct Extent {
     low: f64,
     high: f64,
+    rows: usize,
     /// The shortest and the longest length that a curve of it may have.
     lengths: (f64, f64),
 }
@@ -33,7 +35,7 @@ impl Extent {
         let (low, high) = (quantile(&mut values, 0.0), quantile(&mut values, 1.0));
         let mut sizes: Vec<f64> = values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
         let shortest = ((high - low) / FINEST).min(quantile(&mut sizes, 0.1));
-        Self { low, high, lengths: (shortest, COARSEST * high.max(-low)) }
+        Self { low, high, rows: values.len(), lengths: (shortest, COARSEST * high.max(-low)) }
     }
 }
 
@@ -83,7 +85,7 @@ impl Range {
                 sizes = (sizes.0 * ends.0.min(ends.1), sizes.1 * ends.0.max(ends.1));
             }
             let outer = height.powf(by_target[index]);
-            let kind = kind(program, index, &powers, sample.rows());
+            let kind = kind(program, index, &powers);
             let sizes =
                 if matches!(kind, Kind::Exponent) { EXPONENTS } else { (sizes.0 * outer, sizes.1 * outer) };
             Self { kind, sizes, positive: positive[index] }
@@ -128,7 +130,7 @@ impl Range {
     }
 }
 
-fn kind(program: &Program, parameter: usize, powers: &[(Extent, f64)], rows: usize) -> Kind {
+fn kind(program: &Program, parameter: usize, powers: &[(Extent, f64)]) -> Kind {
     let Role::Coefficient(own) = program.parameters[parameter].role else { return Kind::Exponent };
     let (term, power) = program.multiplied_term(own);
     let number = if term == own { 1.0 } else { program.coefficient(term) };
@@ -142,7 +144,7 @@ fn kind(program: &Program, parameter: usize, powers: &[(Extent, f64)], rows: usi
         }
         (false, &[(column, _)]) if is_wave => {
             let scale = number.abs() * (column.high - column.low) / TAU;
-            Kind::Frequency { scale, power, most: rows as f64 / ROWS_PER_TURN }
+            Kind::Frequency { scale, power, most: (column.rows as f64 / ROWS_PER_TURN).min(MOST_TURNS) }
         }
         _ => Kind::Size,
     }
