@@ -35,7 +35,7 @@ def attach(monkeypatch):
 def test_a_slow_fit_shows_its_best_equation_and_then_clears_the_line(attach):
     terminal = attach(Terminal(), 0.001)
     with progress.Progress(["L"], "T") as show:
-        show(parse("2.00612*sqrt(L)", ["L"]))
+        show(parse("2.00612*sqrt(L)", ["L"]).expression)
         assert terminal.showed_equation.wait(30)
     *_, last, blank, rest = terminal.getvalue().split("\r")
     assert last.endswith("Best so far: T = 2.01*sqrt(L)")
@@ -46,6 +46,6 @@ def test_a_slow_fit_shows_its_best_equation_and_then_clears_the_line(attach):
 def test_silence(attach, stdout, delay):
     terminal = attach(stdout(), delay)
     with progress.Progress(["L"], "T") as show:
-        show(parse("L", ["L"]))
+        show(parse("L", ["L"]).expression)
         terminal.showed_equation.wait(0.05)
     assert terminal.getvalue() == ""

@@ -22,7 +22,7 @@ def test_the_printed_natural_formula_predicts(low, width, seed):
     table = runs.drop(columns="gas").assign(
         **{f"[gas={level}]": 1.0 * (runs.gas == level) for level in "xyz"}
     )
-    formula = parse(model.formula().removeprefix("y = "), list(table))
+    formula = parse(model.formula().removeprefix("y = "), list(table)).expression
     np.testing.assert_allclose(evaluate(formula, table.to_numpy()), model.predict(runs), atol=0.01)
 
 

@@ -68,7 +68,7 @@ def test_the_summary_covers_each_class(ternary):
     summary = ternary.summary()
     assert [score.equation for score in summary.scores] == ["score(0)", "score(1)", "score(2)"]
     assert all(term.q_value <= 0.1 for term in summary.terms)
-    assert "score(2): intercept" in str(summary)
+    assert "score(2): coefficient of" in str(summary)
 
 
 def test_a_gap_in_a_column_that_is_read_gives_the_prior(binary):

@@ -55,8 +55,8 @@ def test_the_printed_digits_suffice_for_unix_timestamps():
     X = np.column_stack([1.7e9 + rng.uniform(0, 86_400, 300), rng.uniform(1, 5, 300)])
     y = 3e-4 * (X[:, 0] - 1.7e9) + 2 * X[:, 1] + 0.1 * rng.standard_normal(300)
     model = BeamFeatRegressor().fit(X, y)
-    assert model.formulas() == ["x0", "x1"]
-    printed = evaluate(parse(model.equation(), ["x0", "x1"]), X)
+    assert model.formulas() == ["x0 - 1.7e9", "x1"]
+    printed = evaluate(parse(model.equation(), ["x0", "x1"]).expression, X)
     np.testing.assert_allclose(printed, model.predict(X), atol=0.01)
 
 

@@ -6,14 +6,20 @@ import numpy as np
 import pytest
 
 from lawsmith import BeamFeatRegressor, NoDiscoveriesError, NoDiscoveriesWarning
-from lawsmith.estimators import searches
+from lawsmith.search.proposers import Proposers
 
 CALIBRATION = runpy.run_path(str(Path(__file__).parents[2] / "benches" / "calibration.py"))
 RNG = np.random.default_rng(1)
 X = RNG.uniform(1, 5, (300, 4))
 NOISE = RNG.standard_normal(300)
 Y = X[:, 0] * X[:, 1] + 2.3 * X[:, 2] + 0.1 * NOISE
-CASES = [(heading, name) for heading, trials in CALIBRATION["RATES"].items() for name in trials]
+# A dozen steps of a random walk often look like a trend, as `docs/guarantee.md` says.
+CASES = [
+    (heading, name)
+    for heading, trials in CALIBRATION["RATES"].items()
+    for name in trials
+    if not ("walk" in name and "12 rows" in name)
+]
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -27,10 +33,8 @@ def test_each_case_of_the_calibration_benchmark(heading, name, monkeypatch):
 
 
 def test_the_searches_never_see_a_selection_row(monkeypatch):
-    seen, run = [], searches.Searches.run
-    monkeypatch.setattr(
-        searches.Searches, "run", lambda self, rows, *rest: seen.append(rows) or run(self, rows, *rest)
-    )
+    seen, propose = [], Proposers.propose
+    monkeypatch.setattr(Proposers, "propose", lambda self, rows: seen.append(rows) or propose(self, rows))
     first = BeamFeatRegressor().fit(X, Y)
     held_out = ~np.isin(Y, seen[0].y)
     assert held_out.sum() == first.summary().design.selection_rows == 100

@@ -9,7 +9,7 @@ from lawsmith.expression.text import to_text
 
 def test_four_digits_are_usually_enough():
     X = np.linspace(-3, 3, 50)[:, None]
-    assert needed_digits(parse("7.123456*x + 0.3333333", ["x"]), X) == (4, 4)
+    assert needed_digits(parse("7.123456*x + 0.3333333", ["x"]).expression, X) == (4, 4)
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ def test_four_digits_are_usually_enough():
 )
 def test_the_printed_equation_agrees_in_unix_time(law):
     X = 1.7e9 + np.linspace(0, 86_400, 300)[:, None]
-    expression = parse(law, ["t"])
-    printed = parse(to_text(expression, ["t"], needed_digits(expression, X)), ["t"])
+    expression = parse(law, ["t"]).expression
+    printed = parse(to_text(expression, ["t"], needed_digits(expression, X)), ["t"]).expression
     values = evaluate(expression, X)
     assert np.abs(evaluate(printed, X) - values).max() <= 1e-3 * values.std()

@@ -20,7 +20,7 @@ NAMES = ["x0", "T_max", "lambda", "mass"]
     ],
 )
 def test_prints_as_a_textbook_would(written, printed):
-    assert to_latex(parse(written, NAMES), NAMES) == printed
+    assert to_latex(parse(written, NAMES).expression, NAMES) == printed
 
 
 def test_a_name_stays_text():

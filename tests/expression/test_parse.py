@@ -26,12 +26,15 @@ FUNCTIONS = [
     "atan",
     "abs",
     "sign",
+    "hinge",
+    "step",
+    "erf",
 ]
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 
 constants = st.sampled_from(
     [Constant(v) for v in (1.0, -1.0, 2.0, -2.0, 0.5, -0.5, 1.5, 0.8, 1 / (4 * np.pi))]
-) | st.builds(Constant, st.sampled_from([0.37, -1.25, 2.0, 1.0]), st.just(True))
+) | st.sampled_from([Constant(v, True) for v in (0.37, -1.25, 2.0, 1.0)])
 
 
 def sums(bases):
@@ -61,7 +64,7 @@ def assert_agree(values, expression):
 @seeded
 @given(expressions)
 def test_evaluation_agrees_with_sympy(expression):
-    function = sp.lambdify(list(map(sp.Symbol, NAMES)), to_sympy(expression, NAMES), [np])
+    function = sp.lambdify(list(map(sp.Symbol, NAMES)), to_sympy(expression, NAMES), ["scipy", "numpy"])
     with np.errstate(all="ignore"):
         assert_agree(function(*X.T), expression)
 
@@ -70,14 +73,14 @@ def test_evaluation_agrees_with_sympy(expression):
 @given(expressions)
 def test_what_is_printed_reads_back(expression):
     for printed in (to_text(expression, NAMES), to_sympy(expression, NAMES)):
-        assert_agree(evaluate(parse(printed, NAMES, constants=False), X), expression)
+        assert_agree(evaluate(parse(printed, NAMES, constants=False).expression, X), expression)
 
 
 @seeded
 @given(st.lists(st.text(max_size=6), min_size=2, max_size=2, unique=True))
 def test_any_name_reads_back(names):
-    expression = parse("2*a/b - pi", ["a", "b"])
-    assert parse(to_text(expression, names), names) == expression
+    expression = parse("2*a/b - pi", ["a", "b"]).expression
+    assert parse(to_text(expression, names), names).expression == expression
 
 
 @pytest.mark.parametrize(
@@ -90,16 +93,19 @@ def test_any_name_reads_back(names):
         ("y = x - 1 - 1", 1),
         ("log10(x + 97)", 2),
         ("tan(x)", np.tan(3)),
+        ("min(x, 2) + max(x, 5)", 7),
+        ("2*[x > 2.5] + [x < 1] + step(1 - x) + hinge(x - 1)", 4),
+        ("erf(x/3)", 0.8427007929),
     ],
 )
 def test_precedence_and_functions(text, value):
-    assert evaluate(parse(text, ["x"]), np.array([[3.0]]))[0] == pytest.approx(value)
+    assert evaluate(parse(text, ["x"]).expression, np.array([[3.0]]))[0] == pytest.approx(value)
 
 
 def test_unknown_names_are_fitted_constants():
-    assert to_text(parse("a*x/(b + x)", ["x"]), ["x"], 4) == "1.1*x/(x + 1.2)"
-    assert parse("x^n", ["x"]) == Sum((Term(Constant(1.0), (Factor(0, Constant(1.1, True)),)),))
-    assert parse(sp.Symbol("k") * sp.Symbol("x") ** 2, ["x"]).free_constants() == [1.1]
+    assert to_text(parse("a*x/(b + x)", ["x"]).expression, ["x"], 4) == "1.1*x/(x + 1.2)"
+    assert parse("x^n", ["x"]).expression == Sum((Term(Constant(1.0), (Factor(0, Constant(1.1, True, 0)),)),))
+    assert parse(sp.Symbol("k") * sp.Symbol("x") ** 2, ["x"]).expression.free_constants() == [1.1]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +115,7 @@ def test_unknown_names_are_fitted_constants():
         ("2 x", "character 3 starts 'x' where an operator"),
         ("(x", "or '\\)'"),
         ("x²", "character 2"),
-        ("erf(x)", "'erf' is not a known function"),
+        ("zeta(x)", "'zeta' is not a known function"),
         ("__import__('os')", "where a number"),
         ("x/0", "no finite real value"),
         ("9^9^9^9", "no finite real value"),
@@ -117,7 +123,7 @@ def test_unknown_names_are_fitted_constants():
         pytest.param("(" * 500 + "x" + ")" * 500, "nested more than", id="deep"),
         pytest.param("tan(" * 25 + "x" + ")" * 25, "terms and factors", id="repeats"),
         pytest.param("x+" * 20_000 + "x", "longer than", id="long"),
-        (sp.Max(sp.Symbol("x"), 1), "Max is not"),
+        (sp.floor(sp.Symbol("x")), "'floor' is not"),
         (sp.I * sp.Symbol("x"), "not a real number"),
     ],
 )

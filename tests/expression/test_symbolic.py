@@ -21,13 +21,13 @@ x, y, E, flow = map(sp.Symbol, NAMES)
     ],
 )
 def test_equals_what_sympy_builds(text, expected):
-    assert to_sympy(parse(text, NAMES), NAMES) == expected
+    assert to_sympy(parse(text, NAMES).expression, NAMES) == expected
 
 
 def test_keeps_the_factored_form():
-    assert to_sympy(parse("2.0*(x + y)", NAMES), NAMES).args == (sp.Float(2), x + y)
+    assert to_sympy(parse("2.0*(x + y)", NAMES).expression, NAMES).args == (sp.Float(2), x + y)
 
 
 def test_does_not_overflow():
-    expression = to_sympy(parse("3.0*exp(x - 2000.5) + 1.5", NAMES), NAMES)
+    expression = to_sympy(parse("3.0*exp(x - 2000.5) + 1.5", NAMES).expression, NAMES)
     assert sp.lambdify(x, expression)(np.array(2000.5)) == 4.5

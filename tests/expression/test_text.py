@@ -35,14 +35,14 @@ NAMES = ["x", "y", "n", "lambda", "E", "NT-proBNP", "flow rate (L/s)", "temp_%",
     ],
 )
 def test_prints_as_a_textbook_would(written, printed):
-    assert to_text(parse(written, NAMES), NAMES) == printed
+    assert to_text(parse(written, NAMES).expression, NAMES) == printed
 
 
 def test_digits_round_fitted_constants_only():
-    expression = parse("1.23456*x^0.87654/y^(1/3) + 1.00001*n + 1700000123.5", NAMES)
+    expression = parse("1.23456*x^0.87654/y^(1/3) + 1.00001*n + 1700000123.5", NAMES).expression
     assert to_text(expression, NAMES, 3) == "1.23*x^0.877/y^(1/3) + n + 1.7e9"
     assert to_text(expression, NAMES, [2, 1, 6, 10]) == "1.2*x^0.9/y^(1/3) + 1.00001*n + 1700000124"
 
 
 def test_a_column_called_pi_is_not_the_number():
-    assert to_text(parse("π*pi", ["pi"]), ["pi"]) == "π*pi"
+    assert to_text(parse("π*pi", ["pi"]).expression, ["pi"]) == "π*pi"

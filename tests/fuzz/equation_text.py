@@ -38,7 +38,7 @@ WORDS = [
 def check(data):
     text = "".join(chr(byte) if byte < 128 else WORDS[byte % len(WORDS)] for byte in data)
     try:
-        expression = parse(text, NAMES)
+        expression = parse(text, NAMES).expression
     except ValueError:
         return
     evaluate(tidy(expression), X)

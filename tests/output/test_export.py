@@ -27,12 +27,13 @@ TABLE = pd.DataFrame(
 ENCODING = take_in(TABLE, np.arange(12.0), None).encoding
 ALIASES = ["a", "b", "t", "level", "plain", "third"]
 EQUATIONS = [
-    parse(text, ALIASES)
+    parse(text, ALIASES).expression
     for text in (
         "-b^2/(4*pi*a) + 1.2345678901234567e-9*t*level - 1/3",
         "(a - b)^(1/3)/sqrt(2*pi*a) + a^b*sign(b)/sign(t - 1750000000)/2 + plain/(1 + t)^2",
         "sin(0.000123456789012345*t)*exp(-abs(b))/(a*log(a + 2.5)) - (a + b + third)^-0.7",
         "asin(b)*acos(b)*atan(t) + tanh(a)*cosh(b)/sinh(a) - 2*(cos(a) - level)",
+        "min(a, 1.5)*max(b, 0.1) + 2*[b > 0.2] + erf(b/a) + hinge(1.4e9 - t)*level",
     )
 ]
 
@@ -68,7 +69,7 @@ def test_python_agrees_with_the_core(equation):
 
 
 def test_c_agrees_with_the_core(tmp_path):
-    predict = compile_c(to_c(dict(zip("pqrs", EQUATIONS, strict=True)), ENCODING), tmp_path)
+    predict = compile_c(to_c(dict(zip("pqrst", EQUATIONS, strict=True)), ENCODING), tmp_path)
     rows = [(ctypes.c_double * len(EQUATIONS))() for _ in TABLE.index]
     for row, out in zip(TABLE.to_numpy(), rows, strict=True):
         predict(*c_arguments(row), out)
@@ -124,13 +125,13 @@ def test_excel_formulas_read_levels_and_dates_as_text_or_as_values(spreadsheet, 
     encoding = take_in(table, np.arange(24.0)).encoding
     names = [f"x{j}" for j in range(len(encoding.columns))]
     values = calculated(
-        spreadsheet, tmp_path / f"t{suffix}", table, [parse(n, names) for n in names], encoding
+        spreadsheet, tmp_path / f"t{suffix}", table, [parse(n, names).expression for n in names], encoding
     )
     np.testing.assert_allclose(values.T, encoding.encode(table))
 
 
 def test_no_name_of_a_column_hides_what_the_code_calls(tmp_path):
-    equations = dict(zip("pqrs", EQUATIONS, strict=True))
+    equations = dict(zip("pqrst", EQUATIONS, strict=True))
     words = set(re.findall(r"[A-Za-z]\w*", to_python(equations, ENCODING) + to_c(equations, ENCODING)))
     for name in sorted(words - set(TABLE)):
         encoding = replace(ENCODING, sources=(name, *ENCODING.sources[1:]))
@@ -138,7 +139,7 @@ def test_no_name_of_a_column_hides_what_the_code_calls(tmp_path):
         np.testing.assert_allclose(values, list(map(expected, EQUATIONS)), rtol=1e-9, err_msg=name)
     table = pd.DataFrame(rng.random((5, len(words) + 1)), columns=[*sorted(words), "math_errhandling"])
     names = [f"x{j}" for j in range(table.shape[1])]
-    total = parse(" + ".join(names) + " + abs(x0)^0.7*sqrt(x1)", names)
+    total = parse(" + ".join(names) + " + abs(x0)^0.7*sqrt(x1)", names).expression
     compile_c(to_c({"y": total}, take_in(table, np.arange(5.0)).encoding), tmp_path)
 
 
@@ -150,6 +151,6 @@ def test_excel_cells():
         "ZZ2",
         "AAA2",
     ]
-    assert to_excel({"y": parse("-a^2", ALIASES)}, ENCODING, {"lambda": "F7"}) == "=-POWER(F7, 2)"
+    assert to_excel({"y": parse("-a^2", ALIASES).expression}, ENCODING, {"lambda": "F7"}) == "=-POWER(F7, 2)"
     with pytest.raises(ValueError, match="where the column 'lambda' is"):
-        to_excel({"y": parse("a", ALIASES)}, ENCODING, {})
+        to_excel({"y": parse("a", ALIASES).expression}, ENCODING, {})

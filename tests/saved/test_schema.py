@@ -76,10 +76,10 @@ def test_layouts_generators_and_frames_survive():
 
 
 def test_expressions_are_written_as_documented():
-    expression = parse("2.5*exp(-x^2/2)/(1 + x)^0.3 - pi", ["x"])
+    expression = parse("2.5*exp(-x^2/2)/(1 + x)^0.3 - pi", ["x"]).expression
     assert copied(expression, EXPRESSION) == expression
     example = json.loads(re.search("```json\n(.*)\n```", DOCS)[1])
-    assert EXPRESSION.write(parse("2.5*x0^2 + exp(x1)", ["x0", "x1"]), "example") == example
+    assert EXPRESSION.write(parse("2.5*x0^2 + exp(x1)", ["x0", "x1"]).expression, "example") == example
 
 
 @pytest.mark.parametrize("name", SAMPLES)

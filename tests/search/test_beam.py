@@ -4,7 +4,7 @@ import pytest
 
 from lawsmith import BeamSearch
 from lawsmith.expression.numeric import evaluate
-from lawsmith.limits import make_limits
+from lawsmith.limits import Limits
 
 FITTED = ("exp_scaled", "pow", "inv_shift", "log_shift")
 
@@ -156,7 +156,7 @@ def test_limits_bind(limits):
     X, y = table(lambda x: x[0] * np.exp(-x[1]) / x[2] + x[3] / 10)
     features = BeamSearch(**limits).run(X, y).expressions
     assert len(features) > 10
-    assert all(map(make_limits(**limits).allows, features))
+    assert all(map(Limits.of(BeamSearch(**limits)).allows, features))
 
 
 def test_units_convert_before_adding():

@@ -18,5 +18,5 @@ def test_further_members_count_as_not_rejected(correction):
 
 
 def test_unknown_correction():
-    with pytest.raises(ValueError, match="'bh' or 'by', not 'holm'"):
+    with pytest.raises(ValueError, match="'bh', 'by', not 'holm'"):
         adjust([0.5], "holm")

@@ -9,7 +9,7 @@ NAMES = ["a", "b", "c"]
 
 
 def equation(text):
-    return tidy(parse(text, NAMES))
+    return tidy(parse(text, NAMES).expression)
 
 
 def test_names_positions_and_lists_agree():

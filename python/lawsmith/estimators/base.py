@@ -113,7 +113,8 @@ class BeamFeatBase(Saveable, Fitted, Parameters, BaseEstimator):
             warnings.warn(message, TimeLimitWarning, stacklevel=4)
         if has_terms and len(found.outliers):
             warnings.warn(outlier_note(found.outliers), OutlierWarning, stacklevel=4)
-        if has_terms and found.fitted.held_out.value < 0:
+        # Under proportional noise, the few largest rows decide a squared error.
+        if has_terms and found.fitted.held_out.value < 0 and not found.fitted.spread.proportional:
             message = "On held-out rows the equation predicts worse than their mean does."
             warnings.warn(message, DegenerateFitWarning, stacklevel=4)
 

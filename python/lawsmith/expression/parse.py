@@ -207,6 +207,8 @@ def _from_sympy(node: sp.Expr, scope: _Scope, depth: int = 0) -> Sum:
         return scope.resolve(node.name)
     if node.is_Number or getattr(node, "is_NumberSymbol", False):
         return algebra.number(float(node), free=bool(node.is_Float))
+    if node.is_number and not node.is_real:
+        raise ValueError(f"{node} is not a real number")
     if node.is_Equality and depth == 0:
         return _from_sympy(node.rhs, scope)
     operands = [_from_sympy(argument, scope, depth + 1) for argument in node.args]

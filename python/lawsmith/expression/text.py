@@ -48,3 +48,9 @@ class _Text(Notation):
 
     def call(self, function: str, argument: str) -> str:
         return f"{function}({argument})"
+
+    def comparison(self, left: str, operator: str, right: str) -> str:
+        if INDICATOR.fullmatch(text := super().comparison(left, operator, right)):
+            return text
+        larger, smaller = (left, right) if operator == ">" else (right, left)
+        return f"step({larger} - ({smaller}))"

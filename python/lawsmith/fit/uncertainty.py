@@ -139,7 +139,8 @@ class Linearised(NamedTuple):
         """The estimates when the free constants and those at `together` move, and each other one alone."""
         constants = [constant for constant, _ in self.expression.constants()]
         free = np.array([constants[i].free or i in (together or ()) for i in self.positions], dtype=bool)
-        scales = np.abs(self.rows.X).max(axis=0, initial=TINY)
+        scales = np.abs(self.rows.X).max(axis=0, initial=0.0)
+        scales[scales == 0] = 1.0
         slopes, residual = self.rows.X / scales, self.rows.y
 
         basis, sizes, turn = np.linalg.svd(slopes[:, free], full_matrices=False)

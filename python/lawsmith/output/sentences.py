@@ -83,7 +83,9 @@ def guarantee(equation: Equation) -> str:
     elif not design.searched_whole:
         rows = f"{seen} and the tests used {design.selection_rows:,} others."
     elif testing.holdout_requested:
-        rows = "The table is too small to split, so the tests used all rows and allowed for the number of forms tried."
+        rows = (
+            "The table is too small to split. It was searched whole, and the tests allow for the forms tried."
+        )
     else:
         rows = "No rows were held out: the table was searched whole, and there is no guarantee."
     return f"{claim} {rows}{_DEPENDENCE[design.dependence]}"

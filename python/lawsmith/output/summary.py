@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import fill
@@ -48,7 +49,7 @@ class ClassScore(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Account:
+class Account(ABC):
     """Fitted equations, their uncertainty and their tests. `print` lays it out."""
 
     equation: str
@@ -70,9 +71,9 @@ class Account:
     notes: tuple[str, ...]
 
     @property
+    @abstractmethod
     def error(self) -> str:
         """A sentence on how well the equations predict."""
-        raise NotImplementedError
 
     def __repr__(self) -> str:
         parts = [

@@ -42,9 +42,10 @@ def _score(proposers: Proposers, searched: Searched) -> Shortlist:
 def _screen(proposers: Proposers, searched: Searched, shortlist: Shortlist, *, named_groups: bool) -> Screen:
     """The tests, on rows that depend on one another as the user says or else as the residuals show."""
     p, scoring, split = proposers.parameters, proposers.scoring, searched.split
+    settings = split.averaged().rows
     if named_groups or p.rows != "auto" or not scoring.likelihood.has_scale:
-        return Screen.of(p, scoring, split, split.rows, proposers.seed)
-    tested, settings = shortlist.for_tests(split), split.averaged().rows
+        return Screen.of(p, scoring, split, settings, proposers.seed)
+    tested = shortlist.for_tests(split)
     settings = settings if tested.rows.serial else settings._replace(steps=None)
     return Screen.of(p, scoring, tested, settings, proposers.seed)
 

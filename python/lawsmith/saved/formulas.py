@@ -46,7 +46,7 @@ CONSTANT = Codec(
         one, where
     ),
     lambda plain, where: (
-        _FIXED if type(plain) is not dict else _FITTED if "fitted" in plain else _NAMED
+        _FIXED if type(plain) is not dict else _NAMED if plain and "fitted" not in plain else _FITTED
     ).read(plain, where),
 )
 _CALL = pair(choice(*_core.FUNCTIONS), deferred(lambda: EXPRESSION), Call._make)

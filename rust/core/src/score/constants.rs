@@ -15,6 +15,7 @@ const EXPONENT_RANGE: f64 = 1.2;
 const USUAL_EXPONENT: f64 = 3.0;
 /// The nats of a constant that the data do not narrow at all. Its form has become a simpler one in disguise.
 const UNRESOLVED: f64 = 3.0;
+const RESOLVED: f64 = 0.5;
 /// This many rows give the typical size of a sum.
 const SIZE_ROWS: usize = 64;
 
@@ -26,8 +27,8 @@ pub fn occam_of_one(variance: f64) -> f64 {
     nats_of(COEFFICIENT_RANGE * COEFFICIENT_RANGE / variance.max(0.0))
 }
 
-/// The nats of all parameters, from a `fitter` that is linearised in units of the noise.
-pub fn occam_nats(program: &Program, fitter: &mut Fitter) -> f64 {
+/// The nats of all parameters, and whether the data resolve each. `fitter` is linearised in units of the noise.
+pub fn occam_nats(program: &Program, fitter: &mut Fitter) -> (f64, bool) {
     let rows = fitter.residual.len();
     let mut nats = 0.0;
     let mut order = Vec::with_capacity(program.parameters.len());
@@ -56,7 +57,8 @@ pub fn occam_nats(program: &Program, fitter: &mut Fitter) -> f64 {
     order.sort_unstable();
     let columns: Vec<&[f64]> =
         order.iter().map(|&(_, index)| &fitter.jacobian[index * rows..][..rows]).collect();
-    nats + Cholesky::new(gram(&columns)).pivots().map(nats_of).sum::<f64>()
+    let factor = Cholesky::new(gram(&columns));
+    (nats + factor.pivots().map(nats_of).sum::<f64>(), factor.pivots().all(|narrowing| narrowing > RESOLVED))
 }
 
 /// The nats of a constant whose prior variance is `narrowing` times its variance in the fit.

@@ -36,6 +36,8 @@ pub struct Score {
     pub misfit: f64,
     /// Whether only rounding is left.
     pub exact: bool,
+    /// Whether the data narrow every constant.
+    pub resolved: bool,
 }
 
 impl Score {
@@ -104,13 +106,13 @@ impl Scorer {
             exact = scatter.noise.deviation(size) <= EXACT * size;
         }
         fitter.linearise(&program, &weighted);
-        let constants = constants::occam_nats(&program, fitter);
+        let (constants, resolved) = constants::occam_nats(&program, fitter);
         let form = form + self.penalty(expression, &program, fitter)?;
         // A probability is bounded however large the log-odds grow.
         let is_bounded = weighted.likelihood == Likelihood::Logistic;
         let extrapolation =
             if is_bounded { 0.0 } else { self.probes.penalty(expression, &mut fitter.evaluator) };
-        Some(Score { form, extrapolation, constants, misfit, exact })
+        Some(Score { form, extrapolation, constants, misfit, exact, resolved })
             .filter(|score| score.length().is_finite())
     }
 }

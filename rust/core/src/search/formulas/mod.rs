@@ -37,7 +37,7 @@ pub struct Formula {
     pub bounds: Vec<Bounds>,
     /// The nats of its form.
     pub cost: f64,
-    /// Whether it may be passed over when a shorter one leaves no pattern.
+    /// Whether it may be passed over when a shorter one leaves no pattern, or the data leave a constant open.
     pub optional: bool,
 }
 
@@ -124,7 +124,7 @@ fn fit_one(
     let (expression, scatter) = trimmed.filter(|trimmed| trimmed.1.misfit < plain.1.misfit).unwrap_or(plain);
     let is_within = global.is_within_bounds(&Program::new(&expression));
     let score = scorer.score(&expression, formula.cost, &scatter, fitter).filter(|_| is_within)?;
-    Some((expression, score))
+    (score.resolved || !formula.optional).then_some((expression, score))
 }
 
 /// At most `most` of `count` positions, from the first to the last. Even steps would alias a wave.

@@ -17,7 +17,7 @@ def numbered(count, clusters=None, serial=False):
 
 
 def parts(rows, holdout=1 / 3, retest=None):
-    return split(rows, holdout, retest, np.random.default_rng(0))
+    return split(rows, len(rows.y), holdout, retest, 0)
 
 
 def test_every_row_is_in_exactly_one_part():

@@ -11,7 +11,7 @@ from lawsmith import (
     OutlierWarning,
     stability_report,
 )
-from lawsmith.estimators import partitioned
+from lawsmith.pipeline import partitioned
 from lawsmith.table import partitions
 
 dask = pytest.importorskip("dask")
@@ -103,7 +103,7 @@ def test_classes():
     # The likelihood of all rows is at its peak, where the residuals are orthogonal to the log-odds.
     assert np.mean(residual * model.decision_function(TABLE)) == pytest.approx(0, abs=1e-4)
     assert np.corrcoef(model.decision_function(TABLE), odds)[0, 1] > 0.97
-    assert model.discoveries_[0].design.rows == ROWS
+    assert model.results_[0].design.rows == ROWS
 
 
 def test_a_table_without_a_law_is_refitted_too():
@@ -179,7 +179,7 @@ def test_a_cluster_fits_a_frame_that_only_its_workers_hold(client, monkeypatch):
     sizes = []
     over_partitions = partitioned.over_partitions
     monkeypatch.setattr(
-        "lawsmith.estimators.base.over_partitions",
+        "lawsmith.pipeline.discovery.over_partitions",
         lambda *arguments: sizes.append(len(arguments[2].y)) or over_partitions(*arguments),
     )
     frame = dd.from_pandas(table, npartitions=4).persist()

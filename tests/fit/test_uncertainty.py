@@ -3,7 +3,8 @@ import pytest
 
 from lawsmith.expression.parse import parse
 from lawsmith.fit.constants import refit
-from lawsmith.fit.uncertainty import errors, scatter
+from lawsmith.fit.likelihood import NORMAL
+from lawsmith.fit.uncertainty import Linearised, normal_spread
 from lawsmith.split.rows import Rows
 
 
@@ -14,7 +15,13 @@ def line(rows=2000, origin=0.0):
 
 
 def fitted(text, rows):
-    return refit(refit(parse(text, ["x"]), rows, "squares").expression, rows, "squares")
+    return refit(refit(parse(text, ["x"]).expression.unnamed(), rows, NORMAL).expression, rows, NORMAL)
+
+
+def errors(result, rows, exact):
+    return Linearised.around(
+        result.expression, exact, rows._replace(weights=result.noise.weights), NORMAL
+    ).errors()
 
 
 @pytest.mark.parametrize("origin", [0.0, 1e5])
@@ -45,4 +52,6 @@ def test_a_small_table_has_the_textbook_prediction_interval():
     result, x = fitted("a*x + b", rows), rows.X[:, 0]
     deviation = np.sqrt(np.sum((rows.y - result.values) ** 2) / 10)
     expected = 2.228139 * deviation * np.sqrt(1 + 1 / 12 + (9 - x.mean()) ** 2 / (12 * x.var()))
-    assert scatter(result).half_width(result.expression, np.array([[9.0]]), 0.95) == pytest.approx(expected)
+    assert normal_spread(result, NORMAL).half_width(
+        result.expression, np.array([[9.0]]), 0.95
+    ) == pytest.approx(expected)

@@ -2,14 +2,8 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from lawsmith.split.dependence import (
-    autoregression,
-    blocks,
-    is_serial,
-    replicates,
-    whiten,
-    with_dependence,
-)
+from lawsmith.split.correlation import autoregression, whiten
+from lawsmith.split.dependence import blocks, in_order_of_contents, is_serial, replicates, with_dependence
 from lawsmith.split.rows import Rows
 
 
@@ -35,7 +29,7 @@ def test_distinct_rows_and_the_levels_of_a_design_are_not_replicates():
 def test_merged_replicates_carry_their_mean_and_their_total_weight():
     X = np.repeat(np.random.default_rng(1).uniform(size=(8, 2)), 2, axis=0)
     y = np.tile([1.0, 5.0], 8)
-    merged = with_dependence(Rows(X, y, np.tile([3.0, 1.0], 8)), merge=True)
+    merged = with_dependence(Rows(X, y, np.tile([3.0, 1.0], 8)), merge_above=0)
     np.testing.assert_array_equal(merged.X, X[::2])
     np.testing.assert_allclose([merged.y, merged.weights], [[2] * 8, [4] * 8])
 
@@ -74,3 +68,16 @@ def test_autoregression_measures_the_errors_and_not_the_columns(rho):
     x = series(1.0, 1000, seed=1)
     table = np.column_stack([x, np.ones(1000), 3 * x + series(rho, 1000)])
     assert autoregression(table, blocks(1000, 1)) == pytest.approx(rho, abs=0.11)
+
+
+def test_the_order_of_a_table_that_is_no_series_changes_nothing():
+    rng = np.random.default_rng(0)
+    rows = Rows(rng.integers(4, size=(30, 2)).astype(float), rng.normal(size=30))
+    first, second = (in_order_of_contents(rows.take(rng.permutation(30))) for _ in range(2))
+    np.testing.assert_array_equal(first.y, second.y)
+
+
+def test_the_user_has_the_last_word_on_the_order_of_the_rows():
+    smooth, rough = series(0.9, (300, 2)), series(0, (300, 2))
+    assert not with_dependence(Rows(smooth[:, 1:], smooth[:, 0]), "independent").serial
+    assert with_dependence(Rows(rough[:, 1:], rough[:, 0]), "series").serial

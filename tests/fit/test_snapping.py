@@ -3,10 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from lawsmith.expression.numeric import fit
 from lawsmith.expression.parse import parse
 from lawsmith.expression.text import to_text
+from lawsmith.fit.constants import fit
 from lawsmith.fit.snapping import snap
+from lawsmith.split.rows import Rows
 
 
 def snapped(text, law, noise, seed=0):
@@ -14,7 +15,7 @@ def snapped(text, law, noise, seed=0):
     X = rng.uniform(0.2, 2, (1000, 2))
     y = law(*X.T)
     y = y + noise * np.sqrt(np.mean(y**2)) * rng.normal(size=len(y))
-    return snap(fit(parse(text, ["x", "z"]), X, y), X, y).fit.expression
+    return snap(fit(parse(text, ["x", "z"]).expression.unnamed(), Rows(X, y)), Rows(X, y)).fit.expression
 
 
 @pytest.mark.parametrize("noise", [0, 0.001])
@@ -23,7 +24,7 @@ def snapped(text, law, noise, seed=0):
 )
 def test_simple_coefficients_become_exact(value, noise):
     coefficient = snapped("a*x*z", lambda x, z: value * x * z, noise).terms[0].coefficient
-    assert coefficient == (pytest.approx(value, rel=1e-15), False)
+    assert coefficient[:2] == (pytest.approx(value, rel=1e-15), False)
 
 
 def test_inner_constants_and_exponents():

@@ -1,0 +1,23 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from lawsmith import BeamFeatRegressor
+
+rng = np.random.default_rng(0)
+X = pd.DataFrame(rng.uniform(1, 9, (20, 2)), columns=["a", "b1"])
+NOISE = 1 + 0.02 * rng.standard_normal(20)
+
+
+@pytest.mark.parametrize(
+    ("family", "y"),
+    [
+        ("Product of powers", 3.7 * X.a**0.62 * X.b1**0.29),
+        ("Multiple linear regression", 3.7 * X.a - 1.9 * X.b1 + 41),
+        ("Michaelis-Menten times a power", 37 * X.a / (2.3 + X.a) * X.b1**0.63),
+    ],
+)
+def test_a_standard_form_in_two_columns_is_found_on_twenty_rows(family, y):
+    model = BeamFeatRegressor().fit(X, y * NOISE)
+    assert f"{family}: " in str(model.summary())
+    assert model.predict(X) == pytest.approx(y, rel=0.04)
