@@ -34,7 +34,8 @@ def dependence_saving(residuals: np.ndarray, rows: Rows, *, along_column: bool =
     # The more columns there are, the more ways a formula has to fit a few means beyond what it pays for.
     savings, variance_nats = [0.0], VARIANCE_NATS / rows.X.shape[1]
     if rows.serial or along_column:
-        savings.append(_by_lag(residuals, total) - SORTED_NATS * is_sorted(rows.X))
+        correlations = CORRELATIONS if rows.serial else CORRELATIONS[CORRELATIONS > 0]
+        savings.append(_by_lag(residuals, total, correlations) - SORTED_NATS * is_sorted(rows.X))
     if rows.steps is not None and not along_column:
         savings.append(_by_runs(residuals, total, rows.steps) - variance_nats)
     if rows.clusters is not None and (rows.replicated or not rows.serial):
@@ -43,11 +44,11 @@ def dependence_saving(residuals: np.ndarray, rows: Rows, *, along_column: bool =
     return max(savings)
 
 
-def _by_lag(residuals: np.ndarray, total: float) -> float:
+def _by_lag(residuals: np.ndarray, total: float, correlations: np.ndarray) -> float:
     """A first-order autoregression."""
     inner, lagged = total - residuals[0] ** 2 - residuals[-1] ** 2, residuals[1:] @ residuals[:-1]
-    left = (total + CORRELATIONS**2 * inner - 2 * CORRELATIONS * lagged) / total
-    return float(np.max(np.log1p(-(CORRELATIONS**2)) - len(residuals) * np.log(left))) / 2
+    left = (total + correlations**2 * inner - 2 * correlations * lagged) / total
+    return float(np.max(np.log1p(-(correlations**2)) - len(residuals) * np.log(left))) / 2
 
 
 def _by_runs(residuals: np.ndarray, total: float, steps: np.ndarray) -> float:

@@ -14,6 +14,8 @@ SETTLED = 0.002
 # The p-values at which residuals show a pattern worth a longer search, and one worth telling the user of.
 PATTERN = 0.05
 STRONG_PATTERN = 0.005
+# So is a dependence among them that saves this many nats.
+PATTERN_NATS = 2.0
 # The rows that are enough to see a pattern that matters.
 PATTERN_ROWS = 2000
 

@@ -44,8 +44,10 @@ pub fn occam_nats(program: &Program, fitter: &mut Fitter) -> (f64, bool) {
                     nats += (rows as f64).ln();
                     continue;
                 }
-                Some(sum) => (0, shift_range(program, sum, fitter) / program.unit(place)),
-                None => (1 + usize::from(program.terms[term].sum > 0), COEFFICIENT_RANGE),
+                Some(sum) if !is_a_scale(program, sum, term, fitter) => {
+                    (0, shift_range(program, sum, fitter) / program.unit(place))
+                }
+                _ => (1 + usize::from(program.terms[term].sum > 0), COEFFICIENT_RANGE),
             },
         };
         for slope in &mut fitter.jacobian[index * rows..][..rows] {
@@ -64,6 +66,13 @@ pub fn occam_nats(program: &Program, fitter: &mut Fitter) -> (f64, bool) {
 /// The nats of a constant whose prior variance is `narrowing` times its variance in the fit.
 fn nats_of(narrowing: f64) -> f64 {
     0.5 * narrowing.ln_1p() + UNRESOLVED / (1.0 + narrowing)
+}
+
+/// Whether the shift of a bracket has the sign of the rest on every row, so that it is a scale, as in `K + x`.
+fn is_a_scale(program: &Program, sum: usize, term: usize, fitter: &Fitter) -> bool {
+    let (shift, flat) = (program.coefficient(term), &program.sums[sum]);
+    let is_plain = flat.function == Function::Group && program.terms[term].factors.is_empty();
+    is_plain && kernels::count(fitter.evaluator.sum(sum), |value| value / shift < 1.0) == 0
 }
 
 /// A shift may be as large as its sum typically is, or as large as one where the sum is a pure number.
