@@ -33,12 +33,23 @@ impl SumState {
     }
 }
 
+/// Where a term without its coefficient is kept. Most terms inside a function need no column of their own.
+#[derive(Debug, Clone, Copy, Default)]
+enum Stored {
+    #[default]
+    Ones,
+    /// The term is this function of this sum.
+    Base(Function, usize),
+    Product,
+}
+
 /// Working memory for evaluation. Keep one for many programs: it allocates only when it has to grow.
 #[derive(Debug, Default)]
 pub struct Evaluator {
     sums: Vec<SumState>,
-    /// Each term without its coefficient.
+    stored: Vec<Stored>,
     products: Vec<Vec<f64>>,
+    ones: Vec<f64>,
     scratch: Vec<f64>,
     logs: Vec<f64>,
 }
@@ -54,11 +65,20 @@ impl Evaluator {
         let rows = table.rows();
         self.sums.resize_with(self.sums.len().max(program.sums.len()), SumState::default);
         self.products.resize_with(self.products.len().max(program.terms.len()), Vec::new);
+        self.stored.resize(program.terms.len(), Stored::Ones);
+        self.ones.resize(rows, 1.0);
         self.scratch.resize(rows, 0.0);
         self.logs.resize(rows, 0.0);
         for (s, sum) in program.sums.iter().enumerate().rev() {
             for term in sum.terms.clone() {
-                self.multiply_out(program, table, term);
+                self.stored[term] = match lone_factor(program, term) {
+                    _ if program.terms[term].factors.is_empty() => Stored::Ones,
+                    Some((Source::Sum(inner), 1.0)) => Stored::Base(program.sums[inner].function, inner),
+                    _ => {
+                        self.multiply_out(program, table, term);
+                        Stored::Product
+                    }
+                };
             }
             self.sums[s].value.resize(rows, 0.0);
             self.add_up(program, s);
@@ -74,20 +94,33 @@ impl Evaluator {
 
     /// Adds up the terms of a sum from their products, with the program's present coefficients.
     pub fn add_up(&mut self, program: &Program, sum: usize) {
-        let value = &mut self.sums[sum].value;
-        value.fill(0.0);
-        for term in program.sums[sum].terms.clone() {
-            kernels::add_scaled(value, program.coefficient(term), &self.products[term]);
+        let mut value = std::mem::take(&mut self.sums[sum].value);
+        let mut terms =
+            program.sums[sum].terms.clone().map(|term| (program.coefficient(term), self.product(term)));
+        // The first two terms share a pass. Adding to zero keeps a sum from being minus zero.
+        match (terms.next(), terms.next()) {
+            (Some((a, x)), Some((b, y))) => kernels::zip(&mut value, x, y, |x, y| 0.0 + a * x + b * y),
+            (Some((a, x)), None) => kernels::map(&mut value, x, |x| 0.0 + a * x),
+            (None, _) => value.fill(0.0),
         }
+        terms.for_each(|(coefficient, product)| kernels::add_scaled(&mut value, coefficient, product));
+        self.sums[sum].value = value;
     }
 
     fn multiply_out(&mut self, program: &Program, table: &Table, term: usize) {
-        let mut product = std::mem::take(&mut self.products[term]);
+        let (mut product, mut factors) =
+            (std::mem::take(&mut self.products[term]), program.terms[term].factors.clone());
+        let first = factors.start;
         product.clear();
-        product.resize(table.rows(), 1.0);
+        if program.exponent(first) == 1.0 {
+            product.extend_from_slice(self.base(program, table, first));
+            factors.next();
+        } else {
+            product.extend_from_slice(&self.ones);
+        }
         // Fractional powers share one exponential.
         let mut any_fractional = false;
-        for factor in program.terms[term].factors.clone() {
+        for factor in factors {
             let exponent = program.exponent(factor);
             if exponent.fract() == 0.0 || (exponent.fract().abs() == 0.5 && exponent.abs() < 2.0) {
                 multiply_by_power(&mut product, self.base(program, table, factor), exponent);
@@ -108,27 +141,35 @@ impl Evaluator {
 
     /// After [`Self::forward`], finds how `seed * output` responds to every sum.
     ///
-    /// A row on which a base is zero or a slope is infinite gets no sensitivity below that base.
+    /// A row on which a slope is infinite, or the base of a power or product is zero, gets no sensitivity below it.
     pub fn backward(&mut self, program: &Program, seed: &[f64]) {
         self.sums[0].sensitivity.clear();
         self.sums[0].sensitivity.extend_from_slice(seed);
         for (s, sum) in program.sums.iter().enumerate() {
             let Some(factor) = sum.factor else { continue };
             let term = program.factors[factor].term;
-            let (outer, inner) = self.sums.split_at_mut(s);
-            let (outer, inner) = (&outer[program.terms[term].sum], &mut inner[0]);
             let by = program.coefficient(term) * program.exponent(factor);
-            let mut sensitivity = std::mem::take(&mut inner.sensitivity);
+            let mut sensitivity = std::mem::take(&mut self.sums[s].sensitivity);
             sensitivity.resize(seed.len(), 0.0);
-            kernels::zip(&mut sensitivity, &outer.sensitivity, &self.products[term], |w, u| by * u * w);
-            if sum.function != Function::Exp {
-                if sum.function != Function::Group {
-                    sum.function.slope(&mut self.scratch, &inner.value, &inner.result);
+            let (function, inner) = (sum.function, &self.sums[s]);
+            let has_slope = !matches!(function, Function::Exp | Function::Group);
+            if has_slope {
+                function.slope(&mut self.scratch, &inner.value, &inner.result);
+            }
+            let (outer, product) = (self.sensitivity(program.terms[term].sum), self.product(term));
+            if function == Function::Exp {
+                kernels::zip(&mut sensitivity, outer, product, |w, u| by * u * w);
+            } else if let Stored::Base(..) = self.stored[term] {
+                let slope = if has_slope { &self.scratch } else { &self.ones };
+                kernels::zip(&mut sensitivity, outer, slope, |w, slope| finite_or_zero(by * w * slope));
+            } else {
+                kernels::zip(&mut sensitivity, outer, product, |w, u| by * u * w);
+                if has_slope {
                     kernels::multiply(&mut sensitivity, &self.scratch);
                 }
-                kernels::update(&mut sensitivity, inner.base(sum.function), |w, b| finite_or_zero(w / b));
+                kernels::update(&mut sensitivity, inner.base(function), |w, b| finite_or_zero(w / b));
             }
-            inner.sensitivity = sensitivity;
+            self.sums[s].sensitivity = sensitivity;
         }
     }
 
@@ -164,7 +205,7 @@ impl Evaluator {
     /// After [`Self::backward`], the first-order change of the output when a coefficient grows by `step`.
     pub fn response(&self, program: &Program, term: usize, step: f64, out: &mut [f64]) {
         let sensitivity = self.sensitivity(program.terms[term].sum);
-        kernels::zip(out, sensitivity, &self.products[term], |w, u| step * u * w);
+        kernels::zip(out, sensitivity, self.product(term), |w, u| step * u * w);
     }
 
     pub fn sum(&self, sum: usize) -> &[f64] {
@@ -177,7 +218,11 @@ impl Evaluator {
 
     /// A term without its coefficient.
     pub fn product(&self, term: usize) -> &[f64] {
-        &self.products[term]
+        match self.stored[term] {
+            Stored::Ones => &self.ones,
+            Stored::Base(function, sum) => self.sums[sum].base(function),
+            Stored::Product => &self.products[term],
+        }
     }
 
     /// A factor before its exponent is applied.
@@ -187,6 +232,12 @@ impl Evaluator {
             Source::Sum(sum) => self.sums[sum].base(program.sums[sum].function),
         }
     }
+}
+
+/// The base and the exponent of a term's only factor.
+fn lone_factor(program: &Program, term: usize) -> Option<(Source, f64)> {
+    let factors = &program.terms[term].factors;
+    (factors.len() == 1).then(|| (program.factors[factors.start].source, program.exponent(factors.start)))
 }
 
 fn log_of_base<'a>(
