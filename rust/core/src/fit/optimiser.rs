@@ -3,7 +3,7 @@
 use super::Centring;
 use crate::eval::Program;
 use crate::kernels::dot;
-use crate::linalg::{Cholesky, gram};
+use crate::linalg::{Cholesky, cross_products, gram};
 
 /// The first damping, as a share of each parameter's own curvature. Starts are usually good.
 const FIRST_DAMPING: f64 = 1e-4;
@@ -26,6 +26,15 @@ impl NormalEquations {
             curvature: gram(&columns),
             gradient: columns.iter().map(|column| dot(column, residual)).collect(),
         }
+    }
+
+    /// The same by matrix products, which is faster for dozens of columns.
+    pub fn of_many(jacobian: &[f64], residual: &[f64]) -> Self {
+        let rows = residual.len();
+        let gradient: Vec<f64> = jacobian.chunks_exact(rows).map(|column| dot(column, residual)).collect();
+        let mut curvature = vec![0.0; gradient.len().pow(2)];
+        cross_products(&mut curvature, jacobian, jacobian, rows);
+        Self { curvature, gradient }
     }
 
     pub fn zero(size: usize) -> Self {
@@ -54,6 +63,10 @@ pub trait Objective {
     fn loss(&mut self, program: &mut Program) -> f64;
     /// The normal equations at the point of the latest call to `loss`.
     fn normal(&mut self, program: &Program) -> NormalEquations;
+    /// What [`Convergence::tolerance`] is a share of. A loss that is a logarithm already counts in shares.
+    fn scale(&self, loss: f64) -> f64 {
+        loss
+    }
 }
 
 /// When to stop.
@@ -82,17 +95,18 @@ pub fn minimise(objective: &mut impl Objective, program: &mut Program, convergen
         }
         let mut normal = objective.normal(program);
         centring.apply(&mut normal);
+        let negligible = convergence.tolerance * objective.scale(loss);
         let start = program.constants.clone();
         for _ in 0..REFUSALS {
             let step = damped_step(&normal, damping);
             let promised: f64 = step.iter().zip(&normal.gradient).map(|(step, slope)| step * slope).sum();
-            if promised < 0.1 * convergence.tolerance * loss && damping < FIRST_DAMPING {
+            if promised < 0.1 * negligible && damping < FIRST_DAMPING {
                 break 'steps;
             }
             centring.advance(program, &step);
             let trial = objective.loss(program);
             if trial < loss {
-                let settled = loss - trial < convergence.tolerance * loss && damping < FIRST_DAMPING;
+                let settled = loss - trial < negligible && damping < FIRST_DAMPING;
                 (loss, damping) = (trial, damping * LOWER);
                 if settled {
                     break 'steps;

@@ -1,17 +1,18 @@
-//! The moves that make a model larger.
+//! The edits that make an equation larger.
 
 use rustc_hash::FxHashSet;
 
-use super::fit::Fitted;
-use super::model::{Model, Piece, Product, Shape};
+use super::design::Design;
+use super::edit::Edit;
+use super::factor::{Indexed, Transform, linear_in};
+use super::fit::Estimate;
 use super::price::MOST_SLOPES;
-use super::problem::Problem;
-use super::scan::{Dictionary, Lead, Site};
+use super::scan::{Candidates, Parent, ScoreTest};
 use super::variable::moments;
-use crate::expression::Function;
+use crate::expression::{Factor, Function, Sum, Term};
 
-/// So many leads are turned into moves and priced.
-const LEADS: usize = 80;
+/// So many score tests are turned into edits and priced.
+const PRICED: usize = 80;
 /// A new term starts at this share of its promised coefficient: enough to give its inner constants a
 /// gradient, and too little to upset the other terms before they adjust.
 const FIRST_SHARE: f64 = 0.05;
@@ -21,154 +22,123 @@ const FIRST_SLOPE: f64 = 0.3;
 const FIRST_BEND: f64 = 0.5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Move {
+enum Extension {
     /// Add a term.
     Add,
-    /// Add a variable to the argument of a piece.
+    /// Add a variable to an index.
     Widen,
-    /// Multiply a term by a step, or by an exponential.
+    /// Multiply a term by a sigmoid, or by an exponential.
     Gate,
     Scale,
-    /// Turn a straight term into a step.
+    /// Turn a straight term into a sigmoid.
     Saturate,
 }
 
-impl Problem {
-    /// Up to `count` larger models, the most promising first.
-    pub fn extensions(&self, fitted: &Fitted, dictionary: &Dictionary, count: usize) -> Vec<Model> {
-        let (model, sites) = (&fitted.point.model, self.sites(fitted));
-        let mut found = Vec::new();
-        let mut fruitful = 0;
-        for lead in self.scan(fitted, &sites, dictionary) {
-            let before = found.len();
-            for (kind, larger) in self.moves(model, &sites[lead.site], &lead) {
-                let Some(larger) = self.within_limits(larger) else { continue };
-                let key = (lead.site, self.variables[lead.piece.variable()].column, kind);
-                found.push((lead.gain - self.cost(&larger), key, larger));
-            }
-            fruitful += usize::from(found.len() > before);
-            if fruitful == LEADS {
-                break;
-            }
-        }
+impl Design {
+    /// Up to `count` larger equations, the most promising first.
+    pub fn extensions(&self, estimate: &Estimate, candidates: &Candidates, count: usize) -> Vec<Sum> {
+        let (equation, parents) = (&estimate.equation, self.parents(&estimate.equation));
+        let priced = self.scan(estimate, &parents, candidates).into_iter().map(|test| {
+            let column = self.variables[test.factor.variable()].column;
+            let edits =
+                self.edits(equation, &parents[test.parent], &test).into_iter().filter_map(|(kind, edit)| {
+                    let edit = self.within_limits(equation, edit)?;
+                    let saved = equation.terms.get(edit.position).map_or(0.0, |old| self.cost(old));
+                    Some((test.gain + saved - self.cost(&edit.term), (test.parent, column, kind), edit))
+                });
+            edits.collect::<Vec<_>>()
+        });
+        let mut found: Vec<_> = priced.filter(|edits| !edits.is_empty()).take(PRICED).flatten().collect();
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut seen = FxHashSet::default();
-        let best = found.into_iter().filter(|one| seen.insert(one.1)).take(count).map(|one| one.2);
-        best.chain(self.bent_index(model).filter(|model| self.allows(model))).collect()
+        let best = found.into_iter().filter(|one| seen.insert(one.1)).take(count);
+        best.map(|one| one.2.applied_to(equation)).chain(self.single_index(equation)).collect()
     }
 
-    /// The largest linear terms together under one step, for a target that bends with their sum.
-    fn bent_index(&self, model: &Model) -> Option<Model> {
-        let slope = |term: &Product| Some((term.linear_in()?, term.coefficient));
-        let mut slopes: Vec<(usize, f64)> = model.terms.iter().filter_map(slope).collect();
+    /// The largest linear terms together under one sigmoid, for a target that bends with their sum.
+    fn single_index(&self, equation: &Sum) -> Option<Sum> {
+        let slope = |term: &Term| Some((linear_in(term)?, term.coefficient.value));
+        let mut slopes: Vec<(usize, f64)> = equation.terms.iter().filter_map(slope).collect();
         slopes.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         slopes.truncate(MOST_SLOPES);
-        let mut bent = model.clone();
-        bent.terms.retain(|term| slope(term).is_none_or(|slope| !slopes.contains(&slope)));
-        let mut index = Piece { shape: Shape::Step, offset: 0.0, slopes };
-        let coefficient = moments(&index.evaluate(&self.variables).0).1 / FIRST_BEND;
-        index.slopes.iter_mut().for_each(|slope| slope.1 /= coefficient);
-        bent.terms[0].coefficient -= coefficient;
-        (index.slopes.len() > 1).then(|| {
-            bent.terms.push(Product { coefficient, pieces: vec![index] });
-            bent
-        })
+        let mut rest = (slopes.len() > 1).then(|| equation.clone())?;
+        rest.terms.retain(|term| slope(term).is_none_or(|slope| !slopes.contains(&slope)));
+        let deviation = moments(&self.values(Transform::Plain.of(0.0, &slopes))).1;
+        let edit = saturated(rest.terms.len(), deviation / FIRST_BEND, slopes);
+        self.admits(&rest, &edit).then(|| edit.applied_to(&rest))
     }
 
-    /// The model with the most promising linear term added, if that gains `least` nats.
-    pub fn linear_extension(&self, fitted: &Fitted, dictionary: &Dictionary, least: f64) -> Option<Model> {
-        let site = [Site::Beside { pieces: Vec::new(), term: None }];
-        let leads = self.scan(fitted, &site, dictionary).into_iter().take_while(|lead| lead.gain > least);
-        let larger = leads.flat_map(|lead| self.moves(&fitted.point.model, &site[0], &lead));
-        larger.map(|(_, model)| model).find(|model| self.allows(model))
+    /// The equation with the most promising linear term added, if that gains `least` nats.
+    pub fn linear_extension(&self, estimate: &Estimate, straight: &Candidates, least: f64) -> Option<Sum> {
+        let (equation, parent) = (&estimate.equation, [Parent::Product(Vec::new(), None)]);
+        let tests = self.scan(estimate, &parent, straight).into_iter().take_while(|test| test.gain > least);
+        let mut edits = tests.flat_map(|test| self.edits(equation, &parent[0], &test));
+        edits.find(|(_, edit)| self.admits(equation, edit)).map(|(_, edit)| edit.applied_to(equation))
     }
 
-    /// The model, or else its copy without offsets if the user's limits forbid those.
-    fn within_limits(&self, mut model: Model) -> Option<Model> {
-        if self.allows(&model) {
-            return Some(model);
+    /// The edit, or else its copy without offsets if the user's limits forbid those.
+    fn within_limits(&self, equation: &Sum, mut edit: Edit) -> Option<Edit> {
+        if !self.limits.is_unlimited() && !self.allows(&edit.term) {
+            for factor in edit.term.factors.iter_mut().filter(|one| one.transform() == Transform::Shifted) {
+                *factor = self.unshifted(factor.variable());
+            }
         }
-        let last = model.terms.last_mut().filter(|_| !self.limits.is_unlimited())?;
-        for piece in last.pieces.iter_mut().filter(|piece| piece.shape == Shape::Line) {
-            *piece = self.unshifted(piece.variable());
-        }
-        self.allows(&model).then_some(model)
+        self.admits(equation, &edit).then_some(edit)
     }
 
-    /// A variable measured from its own zero.
-    pub fn unshifted(&self, index: usize) -> Piece {
-        let variable = &self.variables[index];
-        let offset = if variable.binary { 0.0 } else { variable.centre / variable.scale };
-        Piece::new(Shape::Plain, offset, index, 1.0)
-    }
-
-    /// The models that follow a lead. They agree with it to first order.
-    fn moves(&self, model: &Model, site: &Site, lead: &Lead) -> Vec<(Move, Model)> {
-        let variable = lead.piece.variable();
-        let column = self.variables[variable].column;
-        let (pieces, term) = match site {
-            Site::Beside { pieces, term } => (pieces, *term),
-            &Site::Inside { term, piece } => {
-                let mut wider = model.clone();
-                let slopes = &mut wider.terms[term].pieces[piece].slopes;
-                let is_new = slopes.iter().all(|slope| self.variables[slope.0].column != column);
-                slopes.push((variable, 0.0));
-                return Vec::from_iter(is_new.then_some((Move::Widen, wider)));
+    /// The edits that follow a score test. They agree with it to first order.
+    fn edits(&self, equation: &Sum, parent: &Parent, test: &ScoreTest) -> Vec<(Extension, Edit)> {
+        let variable = test.factor.variable();
+        let shares_column = |other: usize| self.variables[other].column == self.variables[variable].column;
+        let (factors, position) = match parent {
+            Parent::Product(factors, position) => (factors, *position),
+            &Parent::Index(position, place) => {
+                let Term { coefficient, mut factors } = equation.terms[position].clone();
+                let is_new = !factors[place].slopes().any(|slope| shares_column(slope.0));
+                factors[place] = factors[place].with_slopes(factors[place].slopes().chain([(variable, 0.0)]));
+                return Vec::from_iter(
+                    is_new.then(|| (Extension::Widen, Edit::new(position, coefficient.value, factors))),
+                );
             }
         };
-        let mut moves = Vec::new();
-        // Where a bump is allowed it serves for a square, and stays tame.
-        let is_same = |piece: &Piece| piece.shape.is_straight() && piece.variable() == variable;
-        let is_square = is_same(lead.piece) && pieces.iter().any(is_same);
-        if !is_square || !self.limits.allows_function(Function::Exp) {
-            let mut pieces = [&pieces[..], std::slice::from_ref(lead.piece)].concat();
-            if let [Piece { shape: shape @ Shape::Line, .. }] = &mut pieces[..] {
-                *shape = Shape::Plain;
+        let times = |position, by, factor| Edit::new(position, by, [factors.clone(), vec![factor]].concat());
+        let mut edits = Vec::new();
+        // Where a Gaussian is allowed it serves for a square, and stays tame.
+        let is_same = |factor: &Factor| factor.transform().is_straight() && factor.variable() == variable;
+        if !(is_same(test.factor)
+            && factors.iter().any(is_same)
+            && self.limits.allows_function(Function::Exp))
+        {
+            let coefficient = FIRST_SHARE * test.coefficient;
+            edits.push((Extension::Add, times(equation.terms.len(), coefficient, test.factor.clone())));
+        }
+        let Some(position) = position else { return edits };
+        let old = equation.terms[position].coefficient.value;
+        if test.factor.transform().is_straight() {
+            // The new factor starts near one.
+            let rate = (test.coefficient / old).clamp(-1.0, 1.0);
+            let curved =
+                |curve: Transform| times(position, old, curve.of(0.0, &[(variable, FIRST_SLOPE * rate)]));
+            if self.variables[variable].binary {
+                let gate = Transform::Shifted.of(rate.recip(), &[(variable, 1.0)]);
+                edits.push((Extension::Gate, times(position, rate * old, gate)));
+            } else {
+                edits.push((Extension::Gate, curved(Transform::Sigmoid)));
+                let is_first = factors.iter().all(|factor| factor.transform() != Transform::Exp);
+                edits.extend(is_first.then(|| (Extension::Scale, curved(Transform::Exp))));
             }
-            let mut longer = model.clone();
-            longer.terms.push(Product { coefficient: FIRST_SHARE * lead.coefficient, pieces });
-            moves.push((Move::Add, longer));
         }
-        let Some(term) = term else { return moves };
-        if lead.piece.shape.is_straight() {
-            moves.extend(self.multiples(model, term, lead));
-        }
-        let linear = model.terms[term].linear_in();
-        if let Some(own) = linear.filter(|&own| self.variables[own].column == column) {
-            moves
-                .extend((!self.variables[own].binary).then(|| (Move::Saturate, saturated(model, term, own))));
-        }
-        moves
-    }
-
-    /// A term times a factor that starts near one.
-    fn multiples(&self, model: &Model, term: usize, lead: &Lead) -> Vec<(Move, Model)> {
-        let (old, variable) = (&model.terms[term], lead.piece.variable());
-        let rate = (lead.coefficient / old.coefficient).clamp(-1.0, 1.0);
-        let times = |scale: f64, piece: Piece| {
-            let mut model = model.clone();
-            let pieces = [self.as_factors(old), vec![piece]].concat();
-            model.terms[term] = Product { coefficient: scale * old.coefficient, pieces };
-            model
-        };
-        if self.variables[variable].binary {
-            return vec![(Move::Gate, times(rate, Piece::new(Shape::Line, rate.recip(), variable, 1.0)))];
-        }
-        let curved = |shape| times(1.0, Piece::new(shape, 0.0, variable, FIRST_SLOPE * rate));
-        let mut moves = vec![(Move::Gate, curved(Shape::Step))];
-        if old.pieces.iter().all(|piece| piece.shape != Shape::Exp) {
-            moves.push((Move::Scale, curved(Shape::Exp)));
-        }
-        moves
+        let own = linear_in(&equation.terms[position])
+            .filter(|&own| shares_column(own) && !self.variables[own].binary);
+        edits.extend(
+            own.map(|own| (Extension::Saturate, saturated(position, old / FIRST_BEND, vec![(own, old)]))),
+        );
+        edits
     }
 }
 
-/// A straight term replaced by a step with the same value and slope at the centre.
-fn saturated(model: &Model, term: usize, variable: usize) -> Model {
-    let mut model = model.clone();
-    let coefficient = model.terms[term].coefficient / FIRST_BEND;
-    model.terms[0].coefficient -= coefficient;
-    model.terms[term] =
-        Product { coefficient, pieces: vec![Piece::new(Shape::Step, 0.0, variable, FIRST_BEND)] };
-    model
+/// A sigmoid of this `height` that has the value and the `slopes` of a plane at the centre.
+fn saturated(position: usize, height: f64, mut slopes: Vec<(usize, f64)>) -> Edit {
+    slopes.iter_mut().for_each(|slope| slope.1 /= height);
+    Edit::new(position, height, [Transform::Sigmoid.of(0.0, &slopes)]).moving(vec![-height])
 }

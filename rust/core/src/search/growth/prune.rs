@@ -1,162 +1,129 @@
-//! The moves that make a model smaller, ranked by their Wald cost.
+//! The edits that make an equation smaller, ranked by their Wald cost.
 
 use std::ops::Range;
 
-use super::fit::Fitted;
-use super::model::{Model, Piece, Product, Shape};
-use super::problem::Problem;
+use super::design::Design;
+use super::edit::{Edit, moved};
+use super::factor::{Indexed, Transform, mentions, size};
+use super::fit::Estimate;
+use crate::expression::{Factor, Sum, Term};
 use crate::kernels::{self, dot};
 use crate::linalg::Cholesky;
 
 /// When a curve is made straight, the other terms make up for about this share of the loss.
 const MADE_UP: f64 = 0.3;
 
-/// A model and the nats that it is expected to lose on the way there.
-type Moved = (f64, Model);
-
-/// The quadratic approximation of the loss around a fit.
-struct Neighbourhood<'a> {
-    model: &'a Model,
-    size: usize,
-    covariance: Vec<f64>,
+/// Moves the first of the `held` constants by `step` and keeps the rest of them still, while the others follow.
+/// Returns the nats that this is expected to lose, and the step of every constant.
+fn follow(covariance: &[f64], held: Range<usize>, step: f64) -> (f64, Vec<f64>) {
+    let rows = || covariance.chunks(covariance.len().isqrt()).map(|row| &row[held.clone()]);
+    let mut force = vec![0.0; held.len()];
+    force[0] = step;
+    Cholesky::new(rows().skip(held.start).take(held.len()).flatten().copied().collect()).solve(&mut force);
+    (force[0] * step / 2.0, rows().map(|row| dot(row, &force)).collect())
 }
 
-impl<'a> Neighbourhood<'a> {
-    fn new(fitted: &'a Fitted) -> Self {
-        let (model, size) = (&fitted.point.model, fitted.point.model.size());
-        let mut covariance = vec![0.0; size * size];
-        for direction in fitted.spread.chunks(size) {
-            for (column, &weight) in covariance.chunks_mut(size).zip(direction) {
-                kernels::add_scaled(column, weight, direction);
-            }
-        }
-        Self { model, size, covariance }
-    }
-
-    /// Moves the first of the `held` constants by `step` and keeps the rest of them still. The others follow.
-    fn follow(&self, held: Range<usize>, step: f64) -> Moved {
-        let row = |index: usize| &self.covariance[index * self.size..][held.clone()];
-        let mut force = vec![0.0; held.len()];
-        force[0] = step;
-        Cholesky::new(held.clone().flat_map(row).copied().collect()).solve(&mut force);
-        (force[0] * step / 2.0, self.model.moved((0..self.size).map(|index| dot(row(index), &force))))
-    }
-}
-
-impl Problem {
-    /// Smaller models, each with the nats that it is expected to gain, the most promising first.
-    pub fn reductions(&self, fitted: &Fitted) -> Vec<(f64, Model)> {
-        let (model, around) = (&fitted.point.model, Neighbourhood::new(fitted));
+impl Design {
+    /// Edits that shrink the equation, each with the nats that it is expected to gain, the most promising first.
+    pub fn reductions(&self, estimate: &Estimate) -> Vec<(f64, Edit)> {
+        let Estimate { equation, program, normal, .. } = estimate;
+        let normal = normal.clone().rescaled(|j| program.unit(program.parameters[j]).recip());
+        let covariance = Cholesky::new(normal.curvature).inverse();
         // Leaving a row out charges about one nat for each constant.
-        let price = |model: &Model| self.cost(model) + model.size() as f64;
-        let mut found = Vec::new();
-        let mut first = 1;
-        for (index, term) in model.terms.iter().enumerate().skip(1) {
-            let mut without = around.follow(first..first + term.size(), -term.coefficient);
-            without.1.terms[index].pieces.clear();
-            let simpler = self.simpler_terms(&around, index, first);
-            for (loss, mut smaller) in
-                simpler.into_iter().chain([without]).chain(self.straightened(fitted, index))
-            {
-                settle(&mut smaller, index);
-                found.push((price(model) - price(&smaller) - loss, smaller));
-            }
-            first += term.size();
+        let price = |term: &Term| if term.is_constant() { 0.0 } else { self.cost(term) + size(term) as f64 };
+        let (mut found, mut first) = (Vec::new(), 1);
+        for (position, term) in equation.terms.iter().enumerate().skip(1) {
+            let simpler = self.simpler(term, position, first, &covariance);
+            let edits = simpler.into_iter().chain(self.straightened(estimate, position));
+            found.extend(edits.map(|(loss, edit)| (price(term) - price(&edit.term) - loss, edit)));
+            first += size(term);
         }
-        found.retain(|(gain, smaller)| gain.is_finite() && self.allows(smaller));
+        found.retain(|(gain, edit)| gain.is_finite() && self.allows(&edit.term));
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         found
     }
 
-    /// A term, whose constants start at `first`, less one offset, slope or piece.
-    fn simpler_terms(&self, around: &Neighbourhood, index: usize, first: usize) -> Vec<Moved> {
-        let term = &around.model.terms[index];
-        let alone = |at: usize, step: f64| around.follow(at..at + 1, step);
-        let edited = |(loss, mut model): Moved, edit: &dyn Fn(&mut Product)| {
-            edit(&mut model.terms[index]);
-            (loss, model)
-        };
-        let mut found = Vec::new();
+    /// The nats lost by dropping a term, whose constants start at `first`, or one offset, slope or factor of it.
+    fn simpler(&self, term: &Term, position: usize, first: usize, covariance: &[f64]) -> Vec<(f64, Edit)> {
+        let coefficient = term.coefficient.value;
+        let alone = |at: usize, step: f64| follow(covariance, at..at + 1, step);
+        let (loss, steps) = follow(covariance, first..first + size(term), -coefficient);
+        let mut found = vec![(loss, Edit::new(position, 0.0, []).moving(steps))];
         let mut at = first + 1;
-        for (place, piece) in term.pieces.iter().enumerate() {
-            let averaged = |loss: f64| {
-                edited((loss, around.model.clone()), &|term| {
-                    term.coefficient *= self.mean(&term.pieces.remove(place));
-                })
+        for (place, factor) in term.factors.iter().enumerate() {
+            let (transform, count) = (factor.transform(), factor.slopes().len());
+            let replaced = |(loss, steps): (f64, Vec<f64>), by: &dyn Fn(&Factor) -> Factor| {
+                let mut term = moved(term.clone().into(), &steps[first..]).into_term();
+                term.factors[place] = by(&term.factors[place]);
+                (loss, Edit::new(position, term.coefficient.value, term.factors).moving(steps))
             };
-            if piece.shape == Shape::Line {
+            let averaged = |loss: f64| {
+                let others = [&term.factors[..place], &term.factors[place + 1..]].concat();
+                (loss, Edit::new(position, coefficient * self.mean(factor), others))
+            };
+            if transform == Transform::Shifted {
                 // With the offset free, the coefficient alone measures the variable's part in the term.
-                found.push(averaged(alone(first, -term.coefficient).0));
+                found.push(averaged(alone(first, -coefficient).0));
                 // The zero of a logarithm depends on the column's unit, so it is no simpler than another.
-                if self.variables[piece.variable()].log_shift.is_none() {
-                    let plain = self.unshifted(piece.variable());
-                    let moved = alone(at, plain.offset - piece.offset);
-                    found.push(edited(moved, &|term| term.pieces[place] = plain.clone()));
+                if self.variables[factor.variable()].log_shift.is_none() {
+                    let plain = self.unshifted(factor.variable());
+                    found.push(replaced(alone(at, plain.offset() - factor.offset()), &|_| plain.clone()));
                 }
             }
-            at += usize::from(piece.shape.has_offset());
-            for (position, &(_, slope)) in piece.fitted_slopes().iter().enumerate() {
-                if piece.slopes.len() > 1 {
-                    found.push(edited(alone(at, -slope), &|term| {
-                        term.pieces[place].slopes.remove(position);
+            at += factor.parts().1.free_count();
+            for (j, (variable, slope)) in factor.slopes().enumerate().filter(|_| transform.has_slopes()) {
+                let zeroed = alone(at - count + j, -slope);
+                if count > 1 {
+                    found.push(replaced(zeroed, &|old| {
+                        old.with_slopes(old.slopes().filter(|s| s.0 != variable))
                     }));
-                } else if term.pieces.len() > 1 {
-                    found.push(averaged(alone(at, -slope).0));
+                } else if term.factors.len() > 1 {
+                    found.push(averaged(zeroed.0));
                 }
-                at += 1;
             }
         }
         found
     }
 
-    /// The model without one column of a term. A term that cannot do without it goes too.
-    pub fn without(&self, model: &Model, index: usize, column: Option<usize>) -> Model {
-        let mut smaller = model.clone();
-        let Product { coefficient, pieces } = &mut smaller.terms[index];
-        pieces.retain_mut(|piece| {
-            let mean = self.mean(piece);
-            piece
-                .slopes
-                .retain(|slope| column.is_some_and(|column| self.variables[slope.0].column != column));
-            *coefficient *= if piece.slopes.is_empty() { mean } else { 1.0 };
-            !piece.slopes.is_empty()
-        });
-        settle(&mut smaller, index);
-        if column.is_none() || self.allows(&smaller) { smaller } else { self.without(model, index, None) }
-    }
-
-    fn mean(&self, piece: &Piece) -> f64 {
-        kernels::sum(&piece.evaluate(&self.variables).1) / self.rows() as f64
-    }
-
-    /// A term that is a curve of one variable, replaced by its regression line.
-    fn straightened(&self, fitted: &Fitted, index: usize) -> Option<Moved> {
-        let mut model = fitted.point.model.clone();
-        let (term, values) = (&model.terms[index], &fitted.point.terms[index].values);
-        let piece = term.pieces.first().filter(|piece| term.mentions() == 1 && !piece.shape.is_straight())?;
-        let (variable, coefficient, mean) = (piece.variable(), term.coefficient, self.mean(piece));
-        let standard = &self.variables[variable].values;
-        let slope = dot(values, standard) / self.rows() as f64;
-        let mut lost = vec![0.0; self.rows()];
-        kernels::zip(&mut lost, values, standard, |value, z| coefficient * (value - mean - slope * z));
-        kernels::multiply(&mut lost, &fitted.point.seed);
-        model.terms[0].coefficient += coefficient * mean;
-        let pieces = vec![Piece::new(Shape::Plain, 0.0, variable, 1.0)];
-        model.terms[index] = Product { coefficient: coefficient * slope, pieces };
-        Some(((1.0 - MADE_UP) * dot(&lost, &lost) / 2.0, model))
-    }
-}
-
-/// Gives the intercept what an edit has left constant in a term.
-fn settle(model: &mut Model, index: usize) {
-    let term = &mut model.terms[index];
-    let constant = match &mut term.pieces[..] {
-        [] => model.terms.remove(index).coefficient,
-        [piece] if piece.shape.is_straight() => {
-            piece.shape = Shape::Plain;
-            term.coefficient * std::mem::take(&mut piece.offset)
+    /// The equation without one column of a term. A term that cannot do without it goes too.
+    pub fn without(&self, equation: &Sum, position: usize, column: Option<usize>) -> Sum {
+        let (mut coefficient, mut factors) = (equation.terms[position].coefficient.value, Vec::new());
+        let stays =
+            |slope: &(usize, f64)| column.is_some_and(|column| self.variables[slope.0].column != column);
+        for factor in &equation.terms[position].factors {
+            if factor.slopes().any(|slope| stays(&slope)) {
+                factors.push(factor.with_slopes(factor.slopes().filter(stays)));
+            } else {
+                coefficient *= self.mean(factor);
+            }
         }
-        _ => 0.0,
-    };
-    model.terms[0].coefficient += constant;
+        let edit = Edit::new(position, coefficient, factors);
+        if self.allows(&edit.term) {
+            edit.applied_to(equation)
+        } else {
+            self.without(equation, position, None)
+        }
+    }
+
+    fn mean(&self, factor: &Factor) -> f64 {
+        kernels::sum(&self.values(factor.clone())) / self.rows() as f64
+    }
+
+    /// The nats lost by replacing a curve of one variable with its regression line.
+    fn straightened(
+        &self,
+        Estimate { equation, fitter, .. }: &Estimate,
+        position: usize,
+    ) -> Option<(f64, Edit)> {
+        let (term, values) = (&equation.terms[position], fitter.evaluator.product(position));
+        let curve =
+            term.factors.first().filter(|only| mentions(term) == 1 && !only.transform().is_straight())?;
+        let (coefficient, z) = (term.coefficient.value, self.sample.table.column(curve.variable()));
+        let [mean, slope] = [kernels::sum(values), dot(values, z)].map(|sum| sum / self.rows() as f64);
+        let mut lost = vec![0.0; self.rows()];
+        kernels::zip(&mut lost, values, z, |value, z| coefficient * (value - mean - slope * z));
+        kernels::multiply(&mut lost, &fitter.seed);
+        let line = Edit::new(position, coefficient * slope, [self.straight(curve.variable())]);
+        Some(((1.0 - MADE_UP) * dot(&lost, &lost) / 2.0, line.moving(vec![coefficient * mean])))
+    }
 }

@@ -2,9 +2,8 @@ use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use super::model::{Piece, Shape};
+use super::factor::{Indexed, Transform};
 use super::*;
-use crate::Table;
 use crate::eval::Evaluator;
 use crate::fit::Likelihood;
 
@@ -27,57 +26,28 @@ fn observed<'a>(matrix: &'a Array2<f64>, target: &'a [f64]) -> Observed<'a> {
     Observed { matrix: matrix.view(), target, weights: None, likelihood: Likelihood::Normal }
 }
 
-/// Every shape of every variable, alone and times another.
-fn every_shape(problem: &Problem) -> Vec<Model> {
-    let shapes = [Shape::Plain, Shape::Line, Shape::Kink, Shape::Step, Shape::Bump, Shape::Exp];
-    let mut models = Vec::new();
-    for (shape, variable) in
-        shapes.into_iter().flat_map(|shape| (0..5).map(move |variable| (shape, variable)))
-    {
-        let piece = match shape {
-            Shape::Plain => problem.unshifted(variable),
-            Shape::Line | Shape::Kink => Piece::new(shape, 0.3, variable, 1.0),
-            _ => Piece { shape, offset: 0.0, slopes: vec![(variable, -0.7), ((variable + 2) % 5, 0.4)] },
-        };
-        for pieces in [vec![piece.clone()], vec![piece, Piece::new(Shape::Step, 0.2, 1, 0.5)]] {
-            models.push(Model { terms: vec![Product::default(), Product { coefficient: 1.5, pieces }] });
-        }
-    }
-    models
-}
-
-fn values(problem: &Problem, model: &Model) -> Vec<f64> {
-    let [intercept, term] = &model.terms[..] else { unreachable!() };
-    let values = term.evaluate(&problem.variables, problem.rows()).values;
-    values.iter().map(|value| intercept.coefficient + term.coefficient * value).collect()
-}
-
 #[test]
-fn a_spelled_model_has_the_models_values() {
+fn every_transform_reads_back_and_keeps_its_values_when_spelled() {
+    use Transform::{Exp, Gaussian, Kink, Plain, Shifted, Sigmoid};
     let (matrix, target) = table();
-    let problem = Problem::new(observed(&matrix, &target), &RANGES, Limits::default()).unwrap().unwrap();
+    let design = Design::new(observed(&matrix, &target), &RANGES, Limits::default()).unwrap().unwrap();
     let (table, mut evaluator) = (Table::from_matrix(matrix.view()), Evaluator::default());
-    for model in every_shape(&problem) {
-        let spelled = evaluator.evaluate(&problem.spell(&model), &table);
-        for (spelled, own) in spelled.iter().zip(values(&problem, &model)) {
-            let own = problem.target_centre + problem.target_scale * own;
-            assert!((spelled - own).abs() < 1e-9, "{model:?}: {spelled} against {own}");
-        }
-    }
-}
-
-#[test]
-fn the_jacobian_matches_finite_differences() {
-    let (matrix, target) = table();
-    let problem = Problem::new(observed(&matrix, &target), &RANGES, Limits::default()).unwrap().unwrap();
-    for model in every_shape(&problem) {
-        let terms: Vec<_> =
-            model.terms.iter().map(|term| term.evaluate(&problem.variables, problem.rows())).collect();
-        let jacobian = model.jacobian(&terms, &problem.variables, &problem.root_weights);
-        for (constant, slopes) in jacobian.chunks(problem.rows()).enumerate() {
-            let at = |step| values(&problem, &model.moved(vec![0.0; constant].into_iter().chain([step])));
-            for ((above, below), slope) in at(1e-6).iter().zip(at(-1e-6)).zip(slopes) {
-                assert!(((above - below) / 2e-6 - slope).abs() < 1e-6, "{model:?}, constant {constant}");
+    for (transform, j) in [Plain, Shifted, Kink, Sigmoid, Gaussian, Exp]
+        .into_iter()
+        .flat_map(|one| (0..5).map(move |j| (one, j)))
+    {
+        let factor = match transform {
+            Plain => design.unshifted(j),
+            Shifted | Kink => transform.of(0.3, &[(j, 1.0)]),
+            _ => transform.of(0.0, &[(j, -0.7), ((j + 2) % 5, 0.4)]),
+        };
+        assert_eq!((factor.transform(), factor.variable()), (transform, j));
+        for factors in [vec![factor.clone()], vec![factor, Sigmoid.of(0.2, &[(1, 0.5)])]] {
+            let equation = Sum::one_plus(Term::new(Constant::free(1.5), factors));
+            let spelled = evaluator.evaluate(&design.spell(&equation), &table);
+            for (spelled, own) in spelled.iter().zip(design.values(equation)) {
+                let own = design.target_centre + design.target_scale * own;
+                assert!((spelled - own).abs() < 1e-9, "{transform:?} of {j}: {spelled} against {own}");
             }
         }
     }

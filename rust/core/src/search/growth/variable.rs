@@ -1,10 +1,11 @@
 //! The columns and their logarithms in standard units, in which one prior suits every table.
 
+use crate::expression::{Constant, Factor, Function, Sum, Term};
 use crate::kernels::{self, dot};
 
 /// A logarithm that correlates more than this with its column offers nothing new.
 const SAME_SHAPE: f64 = 0.98;
-/// Curved pieces start at these quantiles; fitting then moves them.
+/// Curves start at these quantiles; fitting then moves them.
 const KNOTS: [f64; 3] = [0.1, 0.5, 0.9];
 /// Knots closer than this many standard deviations are one.
 const KNOT_GAP: f64 = 0.1;
@@ -21,7 +22,6 @@ pub struct Variable {
     /// The least and the greatest value, on the whole table.
     pub range: (f64, f64),
     pub knots: Vec<f64>,
-    pub values: Vec<f64>,
 }
 
 /// The mean and the standard deviation, free of overflow at any scale.
@@ -33,9 +33,9 @@ pub fn moments(values: &[f64]) -> (f64, f64) {
 }
 
 impl Variable {
-    /// The variables of a column, given a sample of it that varies and its `range`: the column, and its
-    /// logarithm too if that is more symmetric.
-    pub fn of_column(column: usize, sample: &[f64], range: (f64, f64)) -> Vec<Self> {
+    /// The variables of a column, given a sample of it that varies and its `range`: the column, and with `logs`
+    /// its logarithm too if that is more symmetric.
+    pub fn of_column(column: usize, sample: &[f64], range: (f64, f64), logs: bool) -> Vec<Self> {
         let mut sorted = sample.to_vec();
         sorted.sort_unstable_by(f64::total_cmp);
         let range = (range.0.min(sorted[0]), range.1.max(sorted[sorted.len() - 1]));
@@ -43,23 +43,21 @@ impl Variable {
         let build = |log_shift: Option<f64>| {
             let values: Vec<f64> = sample.iter().map(|&x| lifted(x, log_shift)).collect();
             let (centre, scale) = if binary { (range.0, range.1 - range.0) } else { moments(&values) };
-            let mut new = Self { column, log_shift, centre, scale, binary, range, knots: Vec::new(), values };
-            new.values.iter_mut().for_each(|x| *x = (*x - centre) / scale);
-            new.range = (new.standard(range.0), new.standard(range.1));
-            if !binary {
-                new.knots =
-                    KNOTS.map(|share| new.standard(sorted[(share * sorted.len() as f64) as usize])).to_vec();
-                new.knots.dedup_by(|next, kept| *next - *kept < KNOT_GAP);
-            }
-            new
+            let standard = |x| (lifted(x, log_shift) - centre) / scale;
+            let quantiles =
+                KNOTS.iter().map(|share| standard(sorted[(share * sorted.len() as f64) as usize]));
+            let mut knots: Vec<f64> = quantiles.filter(|_| !binary).collect();
+            knots.dedup_by(|next, kept| *next - *kept < KNOT_GAP);
+            let range = (standard(range.0), standard(range.1));
+            let values: Vec<f64> = values.iter().map(|x| (x - centre) / scale).collect();
+            (Self { column, log_shift, centre, scale, binary, range, knots }, values)
         };
-        let mut plain = build(None);
-        if !binary && range.0 >= 0.0 {
-            let log = build(Some(log_shift(&sorted, range.0)));
-            let correlation = dot(&log.values, &plain.values) / sample.len() as f64;
-            if correlation < SAME_SHAPE && log.skew() < plain.skew() {
-                plain.knots.clear();
-                return vec![plain, log];
+        let (plain, values) = build(None);
+        if logs && !binary && range.0 >= 0.0 {
+            let (log, logs) = build(Some(log_shift(&sorted, range.0)));
+            let skew = |z: &[f64]| kernels::total(z, z, |z, _| z * z * z).abs();
+            if dot(&logs, &values) / (sample.len() as f64) < SAME_SHAPE && skew(&logs) < skew(&values) {
+                return vec![Self { knots: Vec::new(), ..plain }, log];
             }
         }
         vec![plain]
@@ -69,8 +67,15 @@ impl Variable {
         (lifted(x, self.log_shift) - self.centre) / self.scale
     }
 
-    fn skew(&self) -> f64 {
-        kernels::total(&self.values, &self.values, |z, _| z * z * z).abs()
+    /// The column or its logarithm. The shift is not fitted, but only a free constant may carry a unit.
+    pub fn unscaled(&self, has_units: bool) -> Factor {
+        let column = Factor::column(self.column, 1.0);
+        let Some(shift) = self.log_shift else { return column };
+        Factor::call(
+            Function::Log,
+            Sum::new([column.into(), Term::constant(Constant::new(shift, has_units))]),
+            1.0,
+        )
     }
 
     /// How many standard deviations the farthest row lies from the centre.
@@ -99,7 +104,7 @@ mod tests {
     use super::*;
 
     fn variables(sample: &[f64]) -> Vec<Variable> {
-        Variable::of_column(0, sample, (sample[0], sample[sample.len() - 1]))
+        Variable::of_column(0, sample, (sample[0], sample[sample.len() - 1]), true)
     }
 
     #[test]
@@ -112,7 +117,7 @@ mod tests {
 
     #[test]
     fn two_values_become_zero_and_one() {
-        assert_eq!(variables(&[3.0, 3.0, 7.0])[0].values, [0.0, 0.0, 1.0]);
+        assert_eq!(variables(&[3.0, 3.0, 7.0])[0].range, (0.0, 1.0));
     }
 
     #[test]

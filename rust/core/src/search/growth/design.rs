@@ -1,11 +1,14 @@
 //! The rows and the variables that growth works on.
 
+use super::factor::Transform;
 use super::variable::{Variable, moments};
-use crate::fit::{Likelihood, Observed};
+use crate::eval::Evaluator;
+use crate::expression::{Factor, Function, Sum};
+use crate::fit::{Likelihood, Observed, Sample};
 use crate::kernels::{self, dot};
 use crate::limits::Limits;
 use crate::table::take;
-use crate::{Error, Result, work};
+use crate::{Error, Result, Table, work};
 
 /// Sixty constants are well determined by this many rows; more would cost time and gain little.
 const MOST_ROWS: usize = 4000;
@@ -13,21 +16,18 @@ const MOST_ROWS: usize = 4000;
 const MOST_COLUMNS: usize = 128;
 
 #[derive(Debug, Clone)]
-pub struct Problem {
+pub struct Design {
     pub variables: Vec<Variable>,
-    /// In standard units, unless the loss is logistic.
-    pub target: Vec<f64>,
+    /// A column for each variable, weights that average one, and a numeric target in standard units.
+    pub sample: Sample,
     pub target_centre: f64,
     pub target_scale: f64,
-    /// Their squares average one.
-    pub root_weights: Vec<f64>,
-    pub likelihood: Likelihood,
     /// How many columns of the table vary.
     pub width: usize,
     pub limits: Limits,
 }
 
-impl Problem {
+impl Design {
     /// `None` when the target or every column is constant. The equation must be defined over `ranges`.
     pub fn new(observed: Observed, ranges: &[(f64, f64)], limits: Limits) -> Result<Option<Self>> {
         let Observed { matrix, likelihood, .. } = observed;
@@ -51,50 +51,58 @@ impl Problem {
             ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
             columns = ranked[..MOST_COLUMNS].iter().map(|&(_, column)| column).collect();
         }
-        let variables = work::map(columns, |j| Variable::of_column(j, &sample(j), ranges[j])).concat();
-        let root_weights = Vec::new();
-        let mut problem =
-            Self { variables, target, target_centre, target_scale, root_weights, likelihood, width, limits };
-        problem.read_target(observed, &rows);
-        Ok(Some(problem))
+        let logs = limits.allows_function(Function::Log);
+        let variables = work::map(columns, |j| Variable::of_column(j, &sample(j), ranges[j], logs)).concat();
+        let design =
+            Self { variables, sample: Sample::default(), target_centre, target_scale, width, limits };
+        Ok(Some(design.reading(observed, rows)))
     }
 
     /// The same variables on all the rows of another table.
     pub fn on(&self, observed: Observed) -> Result<Self> {
         let width = self.variables.iter().map(|variable| variable.column + 1).max().unwrap_or(0);
-        let rows = sample_rows(observed, width, usize::MAX)?;
-        let mut problem = self.clone();
-        for variable in &mut problem.variables {
-            let column = observed.matrix.column(variable.column);
-            variable.values = rows.iter().map(|&row| variable.standard(column[row])).collect();
-        }
-        problem.read_target(observed, &rows);
-        Ok(problem)
+        Ok(self.clone().reading(observed, sample_rows(observed, width, usize::MAX)?))
     }
 
-    fn read_target(&mut self, observed: Observed, rows: &[usize]) {
-        let standard = |&row: &usize| (observed.target[row] - self.target_centre) / self.target_scale;
-        self.target = rows.iter().map(standard).collect();
-        let weights = observed.weights.map_or_else(|| vec![1.0; rows.len()], |weights| take(weights, rows));
-        let typical = moments(&weights).0;
-        self.root_weights = weights.iter().map(|weight| (weight / typical).sqrt()).collect();
+    fn reading(self, observed: Observed, rows: Vec<usize>) -> Self {
+        let read = |one: &Variable| {
+            rows.iter().map(|&row| one.standard(observed.matrix[[row, one.column]])).collect()
+        };
+        let table = Table::new(rows.len(), self.variables.iter().map(read));
+        let mut sample = Sample { table, ..Sample::of(observed, rows.into_iter(), &[]) };
+        sample.target.iter_mut().for_each(|y| *y = (*y - self.target_centre) / self.target_scale);
+        let (mean, deviation) = moments(&sample.root_weights);
+        kernels::scale(&mut sample.root_weights, mean.hypot(deviation).recip());
+        Self { sample, ..self }
     }
 
     pub fn rows(&self) -> usize {
-        self.target.len()
+        self.sample.rows()
+    }
+
+    pub fn values(&self, expression: impl Into<Sum>) -> Vec<f64> {
+        Evaluator::default().evaluate(&expression.into(), &self.sample.table).to_vec()
+    }
+
+    /// A variable as a factor of a product.
+    pub fn straight(&self, variable: usize) -> Factor {
+        let transform = if self.variables[variable].binary { Transform::Plain } else { Transform::Shifted };
+        transform.of(0.0, &[(variable, 1.0)])
+    }
+
+    /// A variable measured from its own zero.
+    pub fn unshifted(&self, variable: usize) -> Factor {
+        let Variable { binary, centre, scale, .. } = self.variables[variable];
+        Transform::Plain.of(if binary { 0.0 } else { centre / scale }, &[(variable, 1.0)])
     }
 }
 
 /// The rows of positive weight, or an even sample of `most` that no period in the table can mislead.
 fn sample_rows(observed: Observed, width: usize, most: usize) -> Result<Vec<usize>> {
-    let Observed { matrix, target, weights, .. } = observed;
-    let fits = weights.is_none_or(|weights| weights.len() == target.len()) && target.len() == matrix.nrows();
-    let counts = |&row: &usize| fits && weights.is_none_or(|weights| weights[row] > 0.0);
-    let rows: Vec<usize> = (0..target.len()).filter(counts).collect();
-    if rows.is_empty() || matrix.ncols() < width {
-        return Err(Error::Invalid(format!(
-            "growth needs {width} columns, and rows with a target and a weight"
-        )));
+    let counts = |&row: &usize| observed.weights.is_none_or(|weights| weights[row] > 0.0);
+    let rows: Vec<usize> = (0..observed.target.len()).filter(counts).collect();
+    if rows.is_empty() || observed.matrix.ncols() < width {
+        return Err(Error::Invalid(format!("growth needs {width} columns, and rows with a weight")));
     }
     let stride = rows.len() as f64 / most as f64;
     if stride <= 1.0 {
@@ -126,12 +134,8 @@ mod tests {
     #[test]
     fn a_sample_is_distinct_and_sees_both_phases_of_an_alternating_table() {
         let (matrix, target) = (ndarray::Array2::zeros((1000, 1)), [0.0; 1000]);
-        let observed = Observed {
-            matrix: matrix.view(),
-            target: &target,
-            weights: None,
-            likelihood: Likelihood::Normal,
-        };
+        let (matrix, likelihood) = (matrix.view(), Likelihood::Normal);
+        let observed = Observed { matrix, target: &target, weights: None, likelihood };
         let rows = sample_rows(observed, 1, 100).unwrap();
         assert!(rows.is_sorted_by(|a, b| a < b));
         assert!(rows.iter().filter(|&row| row % 2 == 1).count() > 33);
