@@ -92,6 +92,18 @@ impl Operator {
         }
     }
 
+    /// The unary operators that a fitted one becomes at particular values of its constant.
+    fn plain_forms(self) -> &'static [Self] {
+        match self {
+            Self::ExpScaled => &[Self::Exp],
+            Self::Pow => &[Self::Sqrt, Self::Square, Self::Reciprocal],
+            Self::InvShift => &[Self::Reciprocal],
+            Self::LogShift => &[Self::Log],
+            Self::SignShift => &[Self::Sign],
+            _ => &[],
+        }
+    }
+
     pub fn is_fitted(self) -> bool {
         self.bit() >= Self::ExpScaled.bit()
     }
@@ -133,15 +145,18 @@ impl Operators {
 
     /// Whether an equation may contain `operator`.
     ///
-    /// An open `fitted_ops` does not bring `sign_shift` back into a search whose `unary_ops` omit `sign`.
+    /// An open `fitted_ops` brings back nothing that `unary_ops` leaves out.
     pub fn has(self, operator: Operator) -> bool {
-        self.list_of(operator).map_or(operator != Operator::SignShift, |set| set & operator.bit() != 0)
+        match self.list_of(operator) {
+            Some(set) => set & operator.bit() != 0,
+            None => operator.plain_forms().iter().all(|&plain| self.has(plain)),
+        }
     }
 
     /// Whether the feature beam applies `operator`: it is listed, or its list is open and it is a usual one.
     pub fn proposes(self, operator: Operator) -> bool {
         let rare = Operator::Cube.bit() <= operator.bit() && operator.bit() < Operator::Mul.bit();
-        self.has(operator) && !(rare && self.unary.is_none())
+        self.has(operator) && !((rare || operator == Operator::SignShift) && self.list_of(operator).is_none())
     }
 
     fn list_of(self, operator: Operator) -> Option<u32> {
