@@ -2,16 +2,19 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_friedman1
 
+from lawsmith import _core
 from lawsmith.expression.numeric import evaluate
-from lawsmith.search.growth import grow, refitted
-from lawsmith.limits import make_limits
+from lawsmith.limits import Limits
+from lawsmith.split.rows import Rows
 
 X, Y = make_friedman1(1400, noise=1.0, random_state=0)
 
 
-def grown(X, y, weights=None, ranges=None, limits=None, **options):
+def grown(X, y, weights=None, ranges=None, limits=None, threads=1):
     ranges = np.column_stack([X.min(axis=0), X.max(axis=0)]) if ranges is None else ranges
-    return grow(X, y, weights, ranges=ranges, limits=limits or make_limits(), **options)
+    return _core.grow(
+        Rows(X, y, weights).for_core("normal"), ranges.tolist(), limits or Limits(), 1.0, None, threads
+    )
 
 
 def r2(equation, X, y):
@@ -45,10 +48,12 @@ def test_rescaling_changes_only_the_constants(scale):
         {"max_depth": 1},
         {"unary_ops": [], "binary_ops": ["mul"], "fitted_ops": []},
         {"unary_ops": ["abs"]},
+        {"unary_ops": ["log"]},
+        {"binary_ops": ["mul", "add"]},
     ],
 )
 def test_it_keeps_to_the_limits(options):
-    limits = make_limits(**options)
+    limits = Limits(**options)
     best = grown(X[:300], Y[:300], limits=limits)[0]
     assert limits.allows(best.expression())
     assert r2(best, X[300:], Y[300:]) > 0.65
@@ -81,4 +86,36 @@ def test_a_grown_equation_can_be_pruned_and_refitted():
     linear = grown(X[:200], X[:200, 0] + 2 * X[:200, 1])[1]
     place = [term.columns() for term in linear.expression().terms].index([0])
     assert 0 not in linear.without(place, None).expression().columns()
-    assert r2(refitted(linear, X, 5 * X[:, 0] - X[:, 1], None, "squares"), X, 5 * X[:, 0] - X[:, 1]) > 0.9999
+    y = 5 * X[:, 0] - X[:, 1]
+    assert r2(linear.refitted(Rows(X, y).for_core("normal")), X, y) > 0.9999
+
+
+def test_a_term_can_lose_one_of_its_columns():
+    best = grown(X[:400], Y[:400])[0]
+    place, term = next((j, term) for j, term in enumerate(best.expression().terms) if len(term.columns()) > 1)
+    gone, *kept = term.columns()
+    assert best.without(place, gone).expression().terms[place].columns() == kept
+
+
+def test_a_skewed_column_is_curved_where_its_logarithm_is_forbidden():
+    x = np.exp(3 * X[:300, :1])
+    y = np.tanh(x[:, 0] - 5) + 0.01 * X[:300, 9]
+    assert r2(grown(x, y, limits=Limits(unary_ops=("tanh",)))[0], x, y) > 0.999
+
+
+def test_the_log_odds_of_separable_classes_stay_finite():
+    classes = X[:200, 0] > 0.5
+    rows = Rows(X[:200], classes.astype(float)).for_core("logistic")
+    odds = evaluate(_core.grow(rows, [[0.0, 1.0]] * 10, Limits(), 1.0, None, 1)[0].expression(), X[:200])
+    assert np.mean((odds > 0) == classes) > 0.98
+    assert np.abs(odds).max() < 1000
+
+
+@pytest.mark.parametrize("binary_ops", [("mul", "add"), ("mul", "sub")])
+def test_fitting_flips_no_sign_into_a_forbidden_operator(binary_ops):
+    limits, x = Limits(binary_ops=binary_ops), X[:300, :2] - 0.5
+    sign = 1 if "add" in binary_ops else -1
+    allowed, forbidden = (np.tanh(4 * x @ [1, by]) + 0.1 * X[:300, 9] for by in (sign, -sign))
+    refitted = grown(x, allowed, limits=limits)[0].refitted(Rows(x, forbidden).for_core("normal"))
+    assert limits.allows(refitted.expression())
+    assert limits.allows(grown(x, forbidden, limits=limits)[0].expression())

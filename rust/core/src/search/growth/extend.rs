@@ -64,7 +64,7 @@ impl Design {
         let mut rest = (slopes.len() > 1).then(|| equation.clone())?;
         rest.terms.retain(|term| slope(term).is_none_or(|slope| !slopes.contains(&slope)));
         let deviation = moments(&self.values(Transform::Plain.of(0.0, &slopes))).1;
-        let edit = saturated(rest.terms.len(), deviation / FIRST_BEND, slopes);
+        let edit = saturated(rest.terms.len(), deviation / FIRST_BEND, &slopes);
         self.admits(&rest, &edit).then(|| edit.applied_to(&rest))
     }
 
@@ -131,14 +131,14 @@ impl Design {
         let own = linear_in(&equation.terms[position])
             .filter(|&own| shares_column(own) && !self.variables[own].binary);
         edits.extend(
-            own.map(|own| (Extension::Saturate, saturated(position, old / FIRST_BEND, vec![(own, old)]))),
+            own.map(|own| (Extension::Saturate, saturated(position, old / FIRST_BEND, &[(own, old)]))),
         );
         edits
     }
 }
 
 /// A sigmoid of this `height` that has the value and the `slopes` of a plane at the centre.
-fn saturated(position: usize, height: f64, mut slopes: Vec<(usize, f64)>) -> Edit {
-    slopes.iter_mut().for_each(|slope| slope.1 /= height);
+fn saturated(position: usize, height: f64, slopes: &[(usize, f64)]) -> Edit {
+    let slopes: Vec<_> = slopes.iter().map(|&(variable, slope)| (variable, slope / height)).collect();
     Edit::new(position, height, [Transform::Sigmoid.of(0.0, &slopes)]).moving(vec![-height])
 }

@@ -38,6 +38,7 @@ pub struct Estimate {
 /// Minus twice the log-posterior, with the noise level at its best.
 struct Posterior<'a> {
     design: &'a Design,
+    equation: &'a mut Sum,
     fitter: &'a mut Fitter,
     /// The constants that the fitter last saw, minus their log-prior, and the normal equations once known.
     latest: (Vec<f64>, f64, Option<NormalEquations>),
@@ -49,6 +50,11 @@ impl Objective for Posterior<'_> {
         kernels::scale(&mut self.fitter.seed, noise.recip());
         kernels::scale(&mut self.fitter.residual, noise.recip());
         let penalty = self.design.priors(program).map(|(value, width)| (value / width).powi(2).ln_1p()).sum();
+        // The prior gives nothing to a sign that would need a forbidden sum or difference.
+        program.write_to(self.equation);
+        let is_allowed = self.design.limits.is_unlimited()
+            || self.equation.terms.iter().all(|term| self.design.allows(term));
+        let penalty = if is_allowed { penalty } else { f64::INFINITY };
         self.latest = (program.constants.clone(), penalty, None);
         deviance + 2.0 * penalty
     }
@@ -102,9 +108,13 @@ impl Design {
     /// The equation after at most `steps` steps. Its score is infinite if it overflows or breaks a limit.
     pub fn fit(&self, mut equation: Sum, steps: usize, spare: Estimate) -> Estimate {
         let (mut program, Estimate { mut fitter, mut basis, .. }) = (Program::new(&equation), spare);
-        let mut posterior = Posterior { design: self, fitter: &mut fitter, latest: Default::default() };
+        let mut posterior = Posterior {
+            design: self,
+            equation: &mut equation,
+            fitter: &mut fitter,
+            latest: Default::default(),
+        };
         minimise(&mut posterior, &mut program, Convergence { steps, tolerance: SETTLED, floor: f64::MIN });
-        program.write_to(&mut equation);
         if posterior.latest.0 != program.constants {
             posterior.loss(&mut program);
         }

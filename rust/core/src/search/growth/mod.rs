@@ -16,7 +16,6 @@ mod spell;
 mod tests;
 mod variable;
 
-use std::sync::Mutex;
 use std::time::Instant;
 
 use self::design::Design;
@@ -102,7 +101,8 @@ pub fn grow(observed: Observed, settings: Settings, stop: &Stop) -> Result<Vec<G
     let Some(design) = Design::new(observed, &settings.ranges, settings.limits)? else {
         return Ok(Vec::new());
     };
-    let (candidates, spares) = (design.candidates(true), Spares::default());
+    // Finished fits are kept for their memory: on thousands of rows, fresh pages would slow every fit.
+    let (candidates, mut spares) = (design.candidates(true), Vec::new());
     let intercept = Sum::from(Term::constant(Constant::free(0.0)));
     let mut current = design.fit(intercept.clone(), FINAL_STEPS, Estimate::default());
     let (mut best, mut stale) = ((current.score, current.equation.clone()), 0.0);
@@ -112,15 +112,16 @@ pub fn grow(observed: Observed, settings: Settings, stop: &Stop) -> Result<Vec<G
         if is_late || stale >= PATIENCE * settings.effort {
             break;
         }
-        let tried = work::map(design.extensions(&current, &candidates, EXTENSIONS), |larger| {
-            spares.keep(design.fit(larger, TRIAL_STEPS, spares.take()))
-        });
-        let tried = tried.into_iter().filter(|trial| trial.0.is_finite());
-        let Some((score, winner)) = tried.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-        let has_gained = score < current.score;
-        current = design.fit(winner, FULL_STEPS, current);
+        let larger = design.extensions(&current, &candidates, EXTENSIONS).into_iter();
+        let trials = larger.map(|larger| (larger, spares.pop().unwrap_or_default()));
+        let tried = work::map(trials, |(larger, spare)| design.fit(larger, TRIAL_STEPS, spare));
+        let finite = tried.iter().filter(|trial| trial.score.is_finite());
+        let Some(winner) = finite.min_by(|a, b| a.score.total_cmp(&b.score)) else { break };
+        let has_gained = winner.score < current.score;
+        current = design.fit(winner.equation.clone(), FULL_STEPS, current);
+        spares.extend(tried);
         if has_gained {
-            current = design.pruned(current, &spares);
+            current = design.pruned(current, &mut spares);
         }
         stale += 1.0;
         if current.score < best.0 - PROGRESS {
@@ -134,12 +135,12 @@ pub fn grow(observed: Observed, settings: Settings, stop: &Stop) -> Result<Vec<G
             current = design.fit(edit.applied_to(&current.equation), FULL_STEPS, current);
         }
     }
-    let current = design.pruned(current, &spares);
+    let current = design.pruned(current, &mut spares);
     let equation = if current.score < best.0 { current.equation } else { best.1 };
     let straight = design.candidates(false);
     Ok(work::map([(equation, SPARE_GAIN), (intercept, LINEAR_GAIN)], |(start, least)| {
         // Linear terms are added on weak evidence, since the screen has more rows to judge them by.
-        let mut padded = design.fit(start, FULL_STEPS, spares.take());
+        let mut padded = design.fit(start, FULL_STEPS, Estimate::default());
         while ROWS_PER_TERM * padded.equation.terms.len() < design.rows()
             && let Some(larger) = design.linear_extension(&padded, &straight, least)
         {
@@ -149,34 +150,18 @@ pub fn grow(observed: Observed, settings: Settings, stop: &Stop) -> Result<Vec<G
     }))
 }
 
-/// The memory of finished fits. On thousands of rows, fresh pages would slow every fit.
-#[derive(Default)]
-struct Spares(Mutex<Vec<Estimate>>);
-
-impl Spares {
-    fn take(&self) -> Estimate {
-        self.0.lock().expect("no holder panics").pop().unwrap_or_default()
-    }
-
-    /// Keeps the memory, and returns the score and the equation.
-    fn keep(&self, mut estimate: Estimate) -> (f64, Sum) {
-        let result = (estimate.score, std::mem::take(&mut estimate.equation));
-        self.0.lock().expect("no holder panics").push(estimate);
-        result
-    }
-}
-
 impl Design {
     /// Drops parts for as long as that improves the score.
-    fn pruned(&self, current: Estimate, spares: &Spares) -> Estimate {
+    fn pruned(&self, current: Estimate, spares: &mut Vec<Estimate>) -> Estimate {
         let promising = self.reductions(&current).into_iter().take_while(|&(gain, _)| gain > -SLACK);
         for (_, edit) in promising.take(REDUCTIONS) {
-            let smaller = self.fit(edit.applied_to(&current.equation), TRIAL_STEPS, spares.take());
+            let smaller =
+                self.fit(edit.applied_to(&current.equation), TRIAL_STEPS, spares.pop().unwrap_or_default());
             if smaller.score < current.score {
-                spares.keep(current);
+                spares.push(current);
                 return self.pruned(smaller, spares);
             }
-            spares.keep(smaller);
+            spares.push(smaller);
         }
         current
     }

@@ -34,10 +34,9 @@ const TAME_GROWTH: f64 = 2.0;
 const OVERSHOOT: f64 = 2.0;
 
 impl Design {
-    /// The nats of the terms, given their values on the rows. A fitted sign can break a limit, at infinite cost.
+    /// The nats of the terms, given their values on the rows.
     pub fn price(&self, equation: &Sum, evaluator: &Evaluator) -> f64 {
         let of_term = |(position, term)| match self.sample.likelihood {
-            _ if !self.allows(term) => f64::INFINITY,
             // A probability is bounded however large the log-odds grow.
             Likelihood::Logistic => self.cost(term),
             Likelihood::Normal => self.cost(term) + self.overshoot(term, evaluator.product(position)),
@@ -55,6 +54,9 @@ impl Design {
     }
 
     /// The nats that a term pays for growing beyond its `values` a little outside the data.
+    ///
+    /// [`Probes`](crate::score::Probes) move one column at a time and cap their penalty, to spare laws with poles.
+    /// Products and indices run wild where several columns are extreme at once, which only a bound can see.
     fn overshoot(&self, term: &Term, values: &[f64]) -> f64 {
         let bounds = term.factors.iter().map(|factor| {
             let margin = if factor.transform() == Transform::Exp { EXP_MARGIN } else { MARGIN };

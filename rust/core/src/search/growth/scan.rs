@@ -154,7 +154,9 @@ impl Design {
                 }
             }
         }
-        rough.sort_by(|a, b| b.0.total_cmp(&a.0));
+        if rough.len() > SHORTLIST {
+            rough.select_nth_unstable_by(SHORTLIST, |a, b| b.0.total_cmp(&a.0));
+        }
         shortlist.extend(rough.iter().take(SHORTLIST).map(|&(_, at)| at));
 
         let stiffness = STIFFNESS / self.coefficient_width().powi(2);
