@@ -274,3 +274,18 @@ fn multiply_by_power(product: &mut [f64], base: &[f64], exponent: f64) {
         rest -= step;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::expression::Term;
+
+    #[test]
+    fn a_lone_factor_keeps_its_slope_where_it_is_zero() {
+        let program = Program::new(&Term::call(Function::Sin, Sum::column(0), 1.0).into());
+        let mut evaluator = Evaluator::default();
+        evaluator.forward(&program, &Table::new(1, [vec![0.0]]));
+        evaluator.backward(&program, &[3.0]);
+        assert!((evaluator.sensitivity(1)[0] - 3.0).abs() < 1e-12);
+    }
+}

@@ -96,19 +96,16 @@ impl Design {
                 let Term { coefficient, mut factors } = equation.terms[position].clone();
                 let is_new = !factors[place].slopes().any(|slope| shares_column(slope.0));
                 factors[place] = factors[place].with_slopes(factors[place].slopes().chain([(variable, 0.0)]));
-                return Vec::from_iter(
-                    is_new.then(|| (Extension::Widen, Edit::new(position, coefficient.value, factors))),
-                );
+                let wider = Edit::new(position, coefficient.value, factors);
+                return Vec::from_iter(is_new.then_some((Extension::Widen, wider)));
             }
         };
         let times = |position, by, factor| Edit::new(position, by, [factors.clone(), vec![factor]].concat());
         let mut edits = Vec::new();
         // Where a Gaussian is allowed it serves for a square, and stays tame.
         let is_same = |factor: &Factor| factor.transform().is_straight() && factor.variable() == variable;
-        if !(is_same(test.factor)
-            && factors.iter().any(is_same)
-            && self.limits.allows_function(Function::Exp))
-        {
+        let is_square = is_same(test.factor) && factors.iter().any(is_same);
+        if !is_square || !self.limits.allows_function(Function::Exp) {
             let coefficient = FIRST_SHARE * test.coefficient;
             edits.push((Extension::Add, times(equation.terms.len(), coefficient, test.factor.clone())));
         }
@@ -128,11 +125,10 @@ impl Design {
                 edits.extend(is_first.then(|| (Extension::Scale, curved(Transform::Exp))));
             }
         }
-        let own = linear_in(&equation.terms[position])
-            .filter(|&own| shares_column(own) && !self.variables[own].binary);
-        edits.extend(
-            own.map(|own| (Extension::Saturate, saturated(position, old / FIRST_BEND, &[(own, old)]))),
-        );
+        let is_own = |&own: &usize| shares_column(own) && !self.variables[own].binary;
+        if let Some(own) = linear_in(&equation.terms[position]).filter(is_own) {
+            edits.push((Extension::Saturate, saturated(position, old / FIRST_BEND, &[(own, old)])));
+        }
         edits
     }
 }

@@ -21,7 +21,7 @@ const EXACT: f64 = 1e-10;
 /// A row that decides a constant alone would have an infinite residual when left out.
 const MOST_LEVERAGE: f64 = 0.99;
 
-/// An equation at its best constants. Each fit reuses the memory of the one before.
+/// An equation at its best constants. A later fit can take over its memory.
 #[derive(Debug, Default)]
 pub struct Estimate {
     pub equation: Sum,
@@ -108,12 +108,8 @@ impl Design {
     /// The equation after at most `steps` steps. Its score is infinite if it overflows or breaks a limit.
     pub fn fit(&self, mut equation: Sum, steps: usize, spare: Estimate) -> Estimate {
         let (mut program, Estimate { mut fitter, mut basis, .. }) = (Program::new(&equation), spare);
-        let mut posterior = Posterior {
-            design: self,
-            equation: &mut equation,
-            fitter: &mut fitter,
-            latest: Default::default(),
-        };
+        let latest = (Vec::new(), 0.0, None);
+        let mut posterior = Posterior { design: self, equation: &mut equation, fitter: &mut fitter, latest };
         minimise(&mut posterior, &mut program, Convergence { steps, tolerance: SETTLED, floor: f64::MIN });
         if posterior.latest.0 != program.constants {
             posterior.loss(&mut program);

@@ -89,10 +89,8 @@ impl Grown {
     /// The same formula with constants from other rows.
     pub fn refitted(&self, observed: Observed) -> Result<Self> {
         let design = self.design.on(observed)?;
-        Ok(Self {
-            equation: design.fit(self.equation.clone(), FINAL_STEPS, Estimate::default()).equation,
-            design,
-        })
+        let equation = design.fit(self.equation.clone(), FINAL_STEPS, Estimate::default()).equation;
+        Ok(Self { design, equation })
     }
 }
 

@@ -74,9 +74,8 @@ impl Design {
             for (j, (variable, slope)) in factor.slopes().enumerate().filter(|_| transform.has_slopes()) {
                 let zeroed = alone(at - count + j, -slope);
                 if count > 1 {
-                    found.push(replaced(zeroed, &|old| {
-                        old.with_slopes(old.slopes().filter(|s| s.0 != variable))
-                    }));
+                    let narrower = |old: &Factor| old.with_slopes(old.slopes().filter(|s| s.0 != variable));
+                    found.push(replaced(zeroed, &narrower));
                 } else if term.factors.len() > 1 {
                     found.push(averaged(zeroed.0));
                 }
@@ -110,19 +109,16 @@ impl Design {
     }
 
     /// The nats lost by replacing a curve of one variable with its regression line.
-    fn straightened(
-        &self,
-        Estimate { equation, fitter, .. }: &Estimate,
-        position: usize,
-    ) -> Option<(f64, Edit)> {
-        let (term, values) = (&equation.terms[position], fitter.evaluator.product(position));
+    fn straightened(&self, estimate: &Estimate, position: usize) -> Option<(f64, Edit)> {
+        let (term, values) =
+            (&estimate.equation.terms[position], estimate.fitter.evaluator.product(position));
         let curve =
             term.factors.first().filter(|only| mentions(term) == 1 && !only.transform().is_straight())?;
         let (coefficient, z) = (term.coefficient.value, self.sample.table.column(curve.variable()));
         let [mean, slope] = [kernels::sum(values), dot(values, z)].map(|sum| sum / self.rows() as f64);
         let mut lost = vec![0.0; self.rows()];
         kernels::zip(&mut lost, values, z, |value, z| coefficient * (value - mean - slope * z));
-        kernels::multiply(&mut lost, &fitter.seed);
+        kernels::multiply(&mut lost, &estimate.fitter.seed);
         let line = Edit::new(position, coefficient * slope, [self.straight(curve.variable())]);
         Some(((1.0 - MADE_UP) * dot(&lost, &lost) / 2.0, line.moving(vec![coefficient * mean])))
     }

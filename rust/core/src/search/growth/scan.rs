@@ -8,7 +8,7 @@ use crate::eval::Source;
 use crate::expression::{Factor, Function, Sum, Term};
 use crate::fit::Likelihood;
 use crate::kernels::{self, dot};
-use crate::linalg::{cross_products, product};
+use crate::linalg::cross_products;
 use crate::work;
 
 /// The slope of a new sigmoid or Gaussian, per standard deviation.
@@ -21,6 +21,8 @@ const SHORTLIST: usize = 200;
 const STRAIGHT_BONUS: f64 = 2.0;
 /// The share of its prior's stiffness that a new coefficient feels: little, since the prior's tail is heavy.
 const STIFFNESS: f64 = 0.002;
+/// A product with a smaller share of its square apart from its parent is the parent again, up to rounding.
+const COLLINEAR: f64 = 1e-9;
 /// Exact tests in one task.
 const BATCH: usize = 64;
 
@@ -149,7 +151,7 @@ impl Design {
                     rough.extend((first..first + count).filter_map(|at| {
                         let spread = norms[at] - overlaps[at].powi(2) / total;
                         let bonus = if at - first < self.variables.len() { STRAIGHT_BONUS } else { 1.0 };
-                        (spread > 1e-9 * norms[at]).then(|| (bonus * pulls[at].powi(2) / spread, at))
+                        (spread > COLLINEAR * norms[at]).then(|| (bonus * pulls[at].powi(2) / spread, at))
                     }));
                 }
             }
@@ -185,10 +187,9 @@ impl Design {
 /// The part of the residual that moving the equation's own constants cannot remove.
 fn unexplained(estimate: &Estimate) -> Vec<f64> {
     let residual = &estimate.fitter.residual;
-    let loadings: Vec<f64> =
-        estimate.basis.chunks(residual.len()).map(|column| dot(column, residual)).collect();
-    let mut rest = vec![0.0; residual.len()];
-    product(&mut rest, &estimate.basis, &loadings, loadings.len());
-    kernels::update(&mut rest, residual, |explained, residual| residual - explained);
+    let mut rest = residual.clone();
+    for column in estimate.basis.chunks(residual.len()) {
+        kernels::add_scaled(&mut rest, -dot(column, residual), column);
+    }
     rest
 }
