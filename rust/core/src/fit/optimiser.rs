@@ -11,6 +11,8 @@ const FIRST_DAMPING: f64 = 1e-4;
 const REFUSALS: usize = 6;
 const RAISE: f64 = 12.0;
 const LOWER: f64 = 0.07;
+/// Columns in one matrix product. Narrower panels skip more of the upper triangle, but multiply less efficiently.
+const PANEL: usize = 16;
 
 /// `JᵀJ` and `Jᵀr`, with derivatives in [`Program::unit`]s.
 #[derive(Debug, Clone, Default)]
@@ -32,8 +34,18 @@ impl NormalEquations {
     pub fn of_many(jacobian: &[f64], residual: &[f64]) -> Self {
         let rows = residual.len();
         let gradient: Vec<f64> = jacobian.chunks_exact(rows).map(|column| dot(column, residual)).collect();
-        let mut curvature = vec![0.0; gradient.len().pow(2)];
-        cross_products(&mut curvature, jacobian, jacobian, rows);
+        let size = gradient.len();
+        let (mut curvature, mut block) = (vec![0.0; size * size], Vec::new());
+        for (panel, first) in jacobian.chunks(PANEL * rows).zip((0..).step_by(PANEL)) {
+            let height = size - first;
+            block.resize(height * panel.len() / rows, 0.0);
+            cross_products(&mut block, &jacobian[first * rows..], panel, rows);
+            for (column, j) in block.chunks(height).zip(first..) {
+                for (&entry, i) in column.iter().zip(first..) {
+                    (curvature[j * size + i], curvature[i * size + j]) = (entry, entry);
+                }
+            }
+        }
         Self { curvature, gradient }
     }
 
@@ -67,6 +79,11 @@ pub trait Objective {
     fn scale(&self, loss: f64) -> f64 {
         loss
     }
+    /// Marquardt's damping, a share of each parameter's own curvature, which suits any units.
+    fn damped(&self, program: &Program, mut curvature: Vec<f64>, damping: f64) -> Vec<f64> {
+        curvature.iter_mut().step_by(program.parameters.len() + 1).for_each(|entry| *entry *= 1.0 + damping);
+        curvature
+    }
 }
 
 /// When to stop.
@@ -98,7 +115,8 @@ pub fn minimise(objective: &mut impl Objective, program: &mut Program, convergen
         let negligible = convergence.tolerance * objective.scale(loss);
         let start = program.constants.clone();
         for _ in 0..REFUSALS {
-            let step = damped_step(&normal, damping);
+            let mut step = normal.gradient.clone();
+            Cholesky::new(objective.damped(program, normal.curvature.clone(), damping)).solve(&mut step);
             let promised: f64 = step.iter().zip(&normal.gradient).map(|(step, slope)| step * slope).sum();
             if promised < 0.1 * negligible && damping < FIRST_DAMPING {
                 break 'steps;
@@ -119,11 +137,4 @@ pub fn minimise(objective: &mut impl Objective, program: &mut Program, convergen
         break;
     }
     loss
-}
-
-fn damped_step(normal: &NormalEquations, damping: f64) -> Vec<f64> {
-    let (mut curvature, mut step) = (normal.curvature.clone(), normal.gradient.clone());
-    curvature.iter_mut().step_by(step.len() + 1).for_each(|diagonal| *diagonal *= 1.0 + damping);
-    Cholesky::new(curvature).solve(&mut step);
-    step
 }

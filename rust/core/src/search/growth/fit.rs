@@ -76,6 +76,17 @@ impl Objective for Posterior<'_> {
     fn scale(&self, _: f64) -> f64 {
         1.0
     }
+
+    /// Levenberg's damping, the same for every constant in standard units, holds back those that the data barely fix.
+    fn damped(&self, program: &Program, mut curvature: Vec<f64>, damping: f64) -> Vec<f64> {
+        let stiffness = damping * curvature[0] / program.unit(program.parameters[0]).powi(2);
+        for (entry, &place) in
+            curvature.iter_mut().step_by(program.parameters.len() + 1).zip(&program.parameters)
+        {
+            *entry += stiffness * program.unit(place).powi(2);
+        }
+        curvature
+    }
 }
 
 impl Design {
