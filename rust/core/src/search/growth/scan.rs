@@ -4,7 +4,7 @@ use super::design::Design;
 use super::factor::{Indexed, Transform, linear_in};
 use super::fit::Estimate;
 use super::price::MOST_FACTORS;
-use crate::eval::Source;
+use crate::eval::{Evaluator, Source};
 use crate::expression::{Factor, Function, Sum, Term};
 use crate::fit::Likelihood;
 use crate::kernels::{self, dot};
@@ -68,7 +68,7 @@ impl Design {
                 factors.extend((kinks && allowed(Function::Abs)).then(|| curve(Transform::Kink, 1.0)));
             }
         }
-        let values: Vec<f64> = factors.iter().flat_map(|factor| self.values(factor.clone())).collect();
+        let values = factors.iter().map(|factor| self.values(factor.clone())).collect::<Vec<_>>().concat();
         Candidates { factors, squares: values.iter().map(|x| x * x).collect(), values }
     }
 
@@ -99,22 +99,27 @@ impl Design {
         parents
     }
 
-    /// What a parent multiplies a new factor by, on every row.
-    fn multiplier(&self, Estimate { equation, program, fitter, .. }: &Estimate, parent: &Parent) -> Vec<f64> {
-        match parent {
-            &Parent::Index(position, place) => {
-                let source = program.factors[program.terms[position].factors.start + place].source;
-                let Source::Sum(argument) = source else { unreachable!("a factor has an index") };
-                // A bounded transform has its index one level further in.
-                let depth = usize::from(equation.terms[position].factors[place].transform().is_bounded());
-                fitter.evaluator.sensitivity(argument + depth).to_vec()
-            }
-            Parent::Product(factors, _) => {
-                let mut values = self.values(Term::product(factors.clone()));
-                kernels::multiply(&mut values, &fitter.seed);
-                values
+    /// What each parent multiplies a new factor by, on every row.
+    fn multipliers(&self, estimate: &Estimate, parents: &[Parent]) -> Vec<f64> {
+        let Estimate { equation, program, fitter, .. } = estimate;
+        let (mut columns, mut evaluator) = (vec![0.0; parents.len() * self.rows()], Evaluator::default());
+        for (column, parent) in columns.chunks_mut(self.rows()).zip(parents) {
+            match parent {
+                &Parent::Index(position, place) => {
+                    let source = program.factors[program.terms[position].factors.start + place].source;
+                    let Source::Sum(argument) = source else { unreachable!("a factor has an index") };
+                    // A bounded transform has its index one level further in.
+                    let depth = usize::from(equation.terms[position].factors[place].transform().is_bounded());
+                    column.copy_from_slice(fitter.evaluator.sensitivity(argument + depth));
+                }
+                Parent::Product(factors, _) => {
+                    let values =
+                        evaluator.evaluate(&Term::product(factors.clone()).into(), &self.sample.table);
+                    kernels::zip(column, values, &fitter.seed, |value, seed| value * seed);
+                }
             }
         }
+        columns
     }
 
     /// The tests that promise most, best first.
@@ -126,8 +131,7 @@ impl Design {
     ) -> Vec<ScoreTest<'a>> {
         let Candidates { factors, values, squares } = candidates;
         let (rows, count, size) = (self.rows(), factors.len(), estimate.program.parameters.len());
-        let multipliers =
-            parents.iter().map(|parent| self.multiplier(estimate, parent)).collect::<Vec<_>>().concat();
+        let multipliers = self.multipliers(estimate, parents);
         let (residual, mut weighted) = (unexplained(estimate), multipliers.clone());
         weighted.chunks_mut(rows).for_each(|column| kernels::multiply(column, &residual));
         let squared: Vec<f64> = multipliers.iter().map(|x| x * x).collect();
