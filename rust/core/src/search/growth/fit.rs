@@ -14,8 +14,8 @@ const COEFFICIENT_WIDTH: f64 = 1.5;
 const LOG_ODDS_WIDTH: f64 = 4.0;
 const OFFSET_WIDTH: f64 = 2.0;
 const SLOPE_WIDTH: f64 = 1.0;
-/// A step that gains less deviance than this is the last.
-const SETTLED: f64 = 0.4;
+/// A step that gains less deviance than this moves the constants by under a standard error, and is the last.
+const SETTLED: f64 = 1.0;
 /// No residual variance counts as less than this share of the target's, so an exact fit ends the search.
 const EXACT: f64 = 1e-10;
 /// A row that decides a constant alone would have an infinite residual when left out.
