@@ -3,7 +3,7 @@
 use super::Centring;
 use crate::eval::Program;
 use crate::kernels::dot;
-use crate::linalg::{Cholesky, gram};
+use crate::linalg::{Cholesky, cross_products, gram};
 
 /// The first damping, as a share of each parameter's own curvature. Starts are usually good.
 const FIRST_DAMPING: f64 = 1e-4;
@@ -11,6 +11,8 @@ const FIRST_DAMPING: f64 = 1e-4;
 const REFUSALS: usize = 6;
 const RAISE: f64 = 12.0;
 const LOWER: f64 = 0.07;
+/// Columns in one matrix product. Narrower panels skip more of the upper triangle, but multiply less efficiently.
+const PANEL: usize = 16;
 
 /// `JᵀJ` and `Jᵀr`, with derivatives in [`Program::unit`]s.
 #[derive(Debug, Clone, Default)]
@@ -26,6 +28,25 @@ impl NormalEquations {
             curvature: gram(&columns),
             gradient: columns.iter().map(|column| dot(column, residual)).collect(),
         }
+    }
+
+    /// The same by matrix products, which is faster for dozens of columns.
+    pub fn of_many(jacobian: &[f64], residual: &[f64]) -> Self {
+        let rows = residual.len();
+        let gradient: Vec<f64> = jacobian.chunks_exact(rows).map(|column| dot(column, residual)).collect();
+        let size = gradient.len();
+        let (mut curvature, mut block) = (vec![0.0; size * size], Vec::new());
+        for (panel, first) in jacobian.chunks(PANEL * rows).zip((0..).step_by(PANEL)) {
+            let height = size - first;
+            block.resize(height * panel.len() / rows, 0.0);
+            cross_products(&mut block, &jacobian[first * rows..], panel, rows);
+            for (column, j) in block.chunks(height).zip(first..) {
+                for (&entry, i) in column.iter().zip(first..) {
+                    (curvature[j * size + i], curvature[i * size + j]) = (entry, entry);
+                }
+            }
+        }
+        Self { curvature, gradient }
     }
 
     pub fn zero(size: usize) -> Self {
@@ -54,6 +75,15 @@ pub trait Objective {
     fn loss(&mut self, program: &mut Program) -> f64;
     /// The normal equations at the point of the latest call to `loss`.
     fn normal(&mut self, program: &Program) -> NormalEquations;
+    /// What [`Convergence::tolerance`] is a share of. A loss that is a logarithm already counts in shares.
+    fn scale(&self, loss: f64) -> f64 {
+        loss
+    }
+    /// Marquardt's damping, a share of each parameter's own curvature, which suits any units.
+    fn damped(&self, program: &Program, mut curvature: Vec<f64>, damping: f64) -> Vec<f64> {
+        curvature.iter_mut().step_by(program.parameters.len() + 1).for_each(|entry| *entry *= 1.0 + damping);
+        curvature
+    }
 }
 
 /// When to stop.
@@ -82,17 +112,19 @@ pub fn minimise(objective: &mut impl Objective, program: &mut Program, convergen
         }
         let mut normal = objective.normal(program);
         centring.apply(&mut normal);
+        let negligible = convergence.tolerance * objective.scale(loss);
         let start = program.constants.clone();
         for _ in 0..REFUSALS {
-            let step = damped_step(&normal, damping);
+            let mut step = normal.gradient.clone();
+            Cholesky::new(objective.damped(program, normal.curvature.clone(), damping)).solve(&mut step);
             let promised: f64 = step.iter().zip(&normal.gradient).map(|(step, slope)| step * slope).sum();
-            if promised < 0.1 * convergence.tolerance * loss && damping < FIRST_DAMPING {
+            if promised < 0.1 * negligible && damping < FIRST_DAMPING {
                 break 'steps;
             }
             centring.advance(program, &step);
             let trial = objective.loss(program);
             if trial < loss {
-                let settled = loss - trial < convergence.tolerance * loss && damping < FIRST_DAMPING;
+                let settled = loss - trial < negligible && damping < FIRST_DAMPING;
                 (loss, damping) = (trial, damping * LOWER);
                 if settled {
                     break 'steps;
@@ -105,11 +137,4 @@ pub fn minimise(objective: &mut impl Objective, program: &mut Program, convergen
         break;
     }
     loss
-}
-
-fn damped_step(normal: &NormalEquations, damping: f64) -> Vec<f64> {
-    let (mut curvature, mut step) = (normal.curvature.clone(), normal.gradient.clone());
-    curvature.iter_mut().step_by(step.len() + 1).for_each(|diagonal| *diagonal *= 1.0 + damping);
-    Cholesky::new(curvature).solve(&mut step);
-    step
 }
