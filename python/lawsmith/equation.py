@@ -37,8 +37,8 @@ class Design(NamedTuple):
 
     #: The rows of the final fit, gross errors among them.
     rows: int
-    #: These two count a set of replicates as one row where they were averaged, and are equal when the table is
-    #: searched whole.
+    #: These two count a set of replicates as one row where they were averaged, and are equal when the table
+    #: is searched whole.
     search_rows: int
     selection_rows: int
     searched_whole: bool
@@ -165,7 +165,7 @@ class Equation:
         return values, matrix
 
     def effects(self) -> np.ndarray:
-        """For each of the user's columns, the mean change of the prediction when that column alone is redrawn."""
+        """For each of the user's columns, the mean change of the prediction when it alone is redrawn."""
         encoding, rng = self.columns, np.random.default_rng(0)
         rows, redrawn = _probes(encoding, rng), _probes(encoding, rng)
         values, effects = evaluate(self.expression, rows), np.zeros(len(encoding.sources))
@@ -177,7 +177,7 @@ class Equation:
 
     @cached_property
     def _watched(self) -> tuple[list[int], list[tuple[float, float]], list[tuple[float, float]]]:
-        """The columns that are read; and for the prediction and each of them, its range and the widened one."""
+        """The columns that are read; and the plain and widened range of the prediction and of each."""
         read = self.expression.columns()
         spans = [self.fitted.span, *(tuple(self.columns.ranges[index].tolist()) for index in read)]
         return read, spans, [(2 * least - greatest, 2 * greatest - least) for least, greatest in spans]

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from lawsmith.expression.numeric import evaluate, jacobian
+from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.parse import parse
 from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
 

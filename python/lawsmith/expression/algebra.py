@@ -85,7 +85,8 @@ def power(base: Sum, exponent: Sum) -> Sum:
     )
     if is_single:
         return _single(term.factors[0].base, degree)
-    # A root does not pass to the factors: x*y has one where x and y are both negative. Nor can a name be folded.
+    # A root does not pass to the factors: x*y has one where x and y are both negative. Nor can a name be
+    # folded.
     whole = degree.value.is_integer() and not degree.free
     named = any(one.parameter is not None for one in (degree, scale, *(f.exponent for f in term.factors)))
     if named or (term.factors and not whole):

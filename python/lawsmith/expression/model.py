@@ -19,7 +19,7 @@ class Model(NamedTuple):
     """What a proposer returns."""
 
     expression: Sum
-    #: The table to which `Constant.parameter` refers. A fitted constant that is not in it stands in one place.
+    #: The table to which `Constant.parameter` refers. Any other fitted constant stands in one place.
     parameters: tuple[str, ...] = ()
     #: The nats of a form that was given whole, in place of the price of its spelling.
     prior: float | None = None

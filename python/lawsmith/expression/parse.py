@@ -34,9 +34,9 @@ _PI = ("pi", "π")
 def parse(equation: str | sp.Expr, names: Sequence[str], *, constants: bool = True) -> Model:
     """The model for text such as `a*x/(b + x)`, or for a sympy expression.
 
-    A name that is not in `names` is a parameter, the same wherever it stands, or an error if `constants` is false. Numbers with a
-    decimal point are fitted constants too, whereas whole numbers and `pi` are exact. The summands stay as
-    they were written, and a leading `y =` is skipped.
+    A name that is not in `names` is a parameter, the same wherever it stands, or an error if `constants` is
+    false. Numbers with a decimal point are fitted constants too, whereas whole numbers and `pi` are exact.
+    The summands stay as they were written, and a leading `y =` is skipped.
     """
     scope = _Scope(names, constants)
     if not isinstance(equation, str) and not hasattr(equation, "free_symbols"):

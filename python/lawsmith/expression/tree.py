@@ -107,7 +107,7 @@ class Sum(NamedTuple):
         return self.with_constants({i: Constant(constants[i].value, True) for i in positions})
 
     def with_constants(self, changes: Mapping[int, Constant]) -> Sum:
-        """The expression with the constants at some positions replaced. A named one changes in all its places."""
+        """The expression with the constants at some positions replaced. A named one changes everywhere."""
         place, named = count(), dict[int | None, Constant]()
 
         def changed(old: Constant) -> Constant:

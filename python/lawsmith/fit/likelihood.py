@@ -68,7 +68,7 @@ class Likelihood(ABC):
     def linearise(
         self, values: np.ndarray, y: np.ndarray, weights: np.ndarray | None
     ) -> tuple[float, np.ndarray, np.ndarray]:
-        """The deviance, and the root weights and weighted residuals of the least-squares step from `values`."""
+        """The deviance, and the root weights and weighted residuals of a least-squares step."""
         return _core.linearise(self.name, values, y, np.ones(len(y)) if weights is None else np.sqrt(weights))
 
     def dispersion(self, loss: float, freedom: float) -> float:

@@ -1,4 +1,4 @@
-"""What all the rows say of an equation's round exponents and its intercept, and how far that widens intervals."""
+"""What the rows say of round exponents and the intercept, and how far that widens intervals."""
 
 from __future__ import annotations
 
@@ -82,9 +82,9 @@ def _inner_first(expression: Sum) -> Iterator[Factor]:
 
 
 def widened(estimates: tuple[Estimate, ...], expression: Sum, line: Linearised) -> tuple[Estimate, ...]:
-    """The estimates with what they would be if the exponents were not round, or the rest not snapped or dropped.
+    """The estimates with what they would be if nothing were round, snapped or dropped.
 
-    `line` is in those constants too. Its expression ends with an intercept of zero if `expression` has lost one.
+    `line` is in those constants too. It ends with an intercept of zero if `expression` has none.
     """
     constants, kinds = [constant for constant, _ in line.expression.constants()], roles(line.expression)
     distances = _distances(expression, estimates)

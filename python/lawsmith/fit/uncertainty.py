@@ -27,7 +27,7 @@ LEVELS = 1 - np.linspace(1, 0, 64, endpoint=False) ** 2
 
 
 class Alternative(NamedTuple):
-    """A constant's estimate in a looser equation, which frees what was snapped or restores what was dropped."""
+    """A constant's estimate once what was snapped is freed, or what was dropped is restored."""
 
     value: float
     standard_error: float

@@ -44,8 +44,9 @@ def cautions(equation: Equation) -> list[str]:
     if said and short and size(fitted.expression) > SHORT_SIZE:
         best = min(short, key=lambda one: one.training.error)
         said.append(
-            f"The best short equation is {equation.line(best.expression)}, with {equation.likelihood.error_name} "
-            f"{number(best.training.error)} against {number(fitted.training.error)}."
+            f"The best short equation is {equation.line(best.expression)}, with "
+            f"{equation.likelihood.error_name} {number(best.training.error)} "
+            f"against {number(fitted.training.error)}."
         )
     return said
 
@@ -77,8 +78,8 @@ def guarantee(equation: Equation) -> str:
     seen = f"The search saw {design.search_rows:,} rows"
     if not design.searched_whole and design.grown:
         rows = (
-            f"{seen}. The equation passed on {design.selection_rows:,} others, and each part either there or, "
-            "corrected for the number of forms tried, on all rows."
+            f"{seen}. The equation passed on {design.selection_rows:,} others, and each part either there "
+            "or, corrected for the number of forms tried, on all rows."
         )
     elif not design.searched_whole:
         rows = f"{seen} and the tests used {design.selection_rows:,} others."

@@ -120,7 +120,8 @@ class Summary(Account):
     def error(self) -> str:
         rows = self.design.rows
         covered = f"the {rows - self.n_outliers:,} of {rows:,} rows that are not gross errors"
-        error = f"R² {share(self.r2)} and RMSE {number(self.rmse)} on {covered if self.n_outliers else f'{rows:,} rows'}"
+        covered = covered if self.n_outliers else f"{rows:,} rows"
+        error = f"R² {share(self.r2)} and RMSE {number(self.rmse)} on {covered}"
         if math.isnan(self.held_out_r2):
             return f"{error}."
         held_out = "leave-one-out" if self.design.searched_whole else "held-out"

@@ -1,4 +1,4 @@
-"""Fit formulas that are given whole, with no starting values: the user's guesses and the standard families."""
+"""Fit formulas that are given whole, with no starting values: guesses and standard forms."""
 
 from __future__ import annotations
 

@@ -110,8 +110,9 @@ class Proposers(NamedTuple):
     def grow(self, rows: Rows, ranges: np.ndarray) -> list[Grown]:
         """Two equations of many terms, the best and a linear one; none if nothing varies.
 
-        They are defined a little beyond `ranges`, which holds each column's least and greatest value, and read
-        no column whose range is empty. Their constants carry any units they need, so nothing is converted.
+        They are defined a little beyond `ranges`, which holds each column's least and greatest value, and
+        read no column whose range is empty. Their constants carry any units they need, so nothing is
+        converted.
         """
         p, scoring = self.parameters, self.scoring
         observed = self._sampled(rows).for_core(scoring.likelihood.name)

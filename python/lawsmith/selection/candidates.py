@@ -46,7 +46,7 @@ class Shortlist(NamedTuple):
     def of(
         cls, models: Sequence[Model], rows: Rows, scoring: Scoring, level: float, *, intercept: bool
     ) -> Shortlist:
-        """In a series, the constant gets a lead that mere drift overcomes at half of the error rate `level`."""
+        """In a series, the constant gets a lead that mere drift overcomes at half of the rate `level`."""
         distinct: dict[Sum, Model] = {}
         for model in models:
             if varying(model.expression):

@@ -49,7 +49,7 @@ class Evidence(NamedTuple):
 
 
 class SearchCorrection(NamedTuple):
-    """For rows that the search saw: a Bonferroni correction for all that it could have put in a part's place."""
+    """For rows that the search saw: a Bonferroni correction for all that it could have tried."""
 
     width: int
     #: The p-value that the target depends on a column, which needs no correction for the form.
@@ -65,7 +65,7 @@ class SearchCorrection(NamedTuple):
         return math.exp(min(math.log(p) + nats, 0.0)) if p else 0.0
 
     def or_existence(self, corrected: float, plain: float, expression: Sum) -> float:
-        """Once an equation's only column is known to matter, its first term needs only its `plain` p-value."""
+        """Once an equation's only column is known to matter, its first term needs no correction."""
         columns = expression.columns()
         through_existence = max(self.existence(columns[0]), plain) if len(columns) == 1 else 1.0
         return min(corrected / (1 - EXISTENCE_SHARE), through_existence / EXISTENCE_SHARE, 1.0)

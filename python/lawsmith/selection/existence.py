@@ -12,7 +12,8 @@ from lawsmith.selection.significance import first_p_value
 from lawsmith.split.correlation import ranks, standardised
 from lawsmith.split.rows import Rows
 
-# The shares of the error rate for a trend in the column's ranks, a line in the column, and a peak or a trough.
+# The shares of the error rate for a trend in the column's ranks, a line in the column, and a peak or a
+# trough.
 SHARES = (0.5, 0.25, 0.25)
 
 

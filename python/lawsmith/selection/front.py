@@ -23,7 +23,8 @@ RIVAL_NATS = 3.0
 # However brief a model of dependence makes it, a rival's noise is at most a third larger.
 RIVAL_NATS_A_ROW = 0.3
 MOST_RIVALS = 5
-# Fits that agree to this share of the noise on every row, or of their own size, are one formula spelled twice.
+# Fits that agree to this share of the noise on every row, or of their own size, are one formula spelled
+# twice.
 SAME_NOISE = 0.01
 SAME_SIZE = 1e-6
 

@@ -32,7 +32,7 @@ FORWARD_SHARE = {"normal": 0.8, "logistic": 0.2}
 
 @dataclass
 class PooledScreen(Screen):
-    """The equation must pass on the selection rows. A part may instead pass on all, corrected for the search."""
+    """The equation must pass on the selection rows. A part may pass on all, corrected for the search."""
 
     #: The equation as far as it has been pruned.
     grown: Grown

@@ -1,4 +1,4 @@
-"""Find rows that may not be independent of one another. The residuals of the best equation have the last word."""
+"""Find rows that may depend on one another. The residuals of the best equation have the last word."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ MOST_REPEATS = 12
 # Correlations between neighbours in the target and in a column inflate the variance of a test by about
 # twice their product, so a smaller product than this is harmless.
 HARMLESS_PRODUCT = 0.04
-# A target whose ranks follow the order of the rows this closely may have set that order, as in a league table.
+# A target whose ranks follow the order of the rows this closely may have set that order, as in a league
+# table.
 RANKED = 0.7
 # A column whose ranks follow it this closely was sorted by eye, or by an earlier estimate of itself.
 NEARLY_SORTED = 0.95
@@ -30,8 +31,8 @@ MIN_BLOCKS = 10
 def with_dependence(rows: Rows, order: str = "auto", *, merge_above: float = math.inf) -> Rows:
     """`rows` with the dependence that they suggest, unless the user has named their clusters.
 
-    Replicates become one cluster, or one row if there are more settings than `merge_above`. A series is cut in
-    blocks. `order` is the user's word on it: "auto", "independent" or "series".
+    Replicates become one cluster, or one row if there are more settings than `merge_above`. A series is cut
+    in blocks. `order` is the user's word on it: "auto", "independent" or "series".
     """
     if rows.clusters is not None or order == "independent":
         return rows
@@ -116,7 +117,7 @@ def replicates(X: np.ndarray) -> np.ndarray | None:
 
 
 def averaged(rows: Rows, labels: np.ndarray) -> Rows:
-    """One row for each label in order of appearance, with the mean of its responses and the sum of their weights."""
+    """One row for each label in order of appearance, with its mean response and its total weight."""
     weights = np.ones(len(labels)) if rows.weights is None else rows.weights
     totals = np.bincount(labels, weights)
     first = np.unique(labels, return_index=True)[1]
@@ -129,7 +130,8 @@ def averaged(rows: Rows, labels: np.ndarray) -> Rows:
 def is_serial(X: np.ndarray, y: np.ndarray) -> bool:
     """Whether neighbouring rows resemble each other in the target and in some column.
 
-    It takes both to mislead a test. Where the target set the order, a column must drift beyond what follows it.
+    It takes both to mislead a test. Where the target set the order, a column must drift beyond what follows
+    it.
     """
     X, y = X[:SERIAL_ROWS], y[:SERIAL_ROWS]
     chance = 1 / math.sqrt(len(y))

@@ -45,7 +45,7 @@ class Split(NamedTuple):
         return Split(rows, plain(self.search), unseen(self.selection), self.retest and unseen(self.retest))
 
     def averaged(self) -> Split:
-        """The same parts with one row for each set of replicates. Only a table searched whole holds such sets."""
+        """With one row for each set of replicates. Only a table searched whole holds such sets."""
         if not self.rows.replicated or self.rows.clusters is None or not self.whole:
             return self
         rows = averaged(self.rows, self.rows.clusters)

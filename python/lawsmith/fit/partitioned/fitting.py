@@ -71,7 +71,7 @@ class PartitionedFit(NamedTuple):
         return Fit(moved, self.reduced.loss + change @ (change - 2 * y), X[:, free].T @ X[:, free])
 
     def errors(self) -> Errors:
-        """The estimates of the constants. Exact data leave no residual, but their weights allow for rounding."""
+        """The constants' estimates. Exact data leave no residual, but their weights allow for rounding."""
         found, slopes = self.line.errors(), self.line.rows.X
         least = dict(
             zip(self.line.positions, (np.einsum("ij,ij->j", slopes, slopes) + TINY) ** -0.5, strict=True)

@@ -126,5 +126,5 @@ impl GlobalFit<'_> {
 /// Steps whose multiples fill a cube of this many dimensions evenly (Roberts's R sequence).
 fn irrational_steps(dimensions: usize) -> Vec<f64> {
     let root = (0..30).fold(2.0f64, |root, _| (1.0 + root).powf(1.0 / (dimensions + 1) as f64));
-    (1..=dimensions as i32).map(|power| root.powi(-power)).collect()
+    (1..=dimensions).map(|power| root.powf(-(power as f64))).collect()
 }
