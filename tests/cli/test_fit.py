@@ -128,3 +128,10 @@ def test_the_excel_formula_agrees_with_the_file_that_was_fitted(lawsmith, spread
     table.to_csv("t.csv", index=False)
     calculated = pd.read_excel(spreadsheet(Path("t.csv").resolve(), "xlsx"), engine="openpyxl")
     np.testing.assert_allclose(calculated["formula"], table.y, rtol=1e-9)
+
+
+def test_the_operators_the_intercept_and_the_rows_can_be_set(lawsmith, runs):
+    flags = ["--functions", "--operators", "add", "--intercept", "yes", "--rows", "series", "--json"]
+    result = json.loads(lawsmith("fit", "runs.csv", "-t", "energy", *flags)[1])
+    assert [term["formula"] for term in result["terms"]] == ["speed", "mass"]
+    assert (result["constants"][-1]["name"], result["design"]["dependence"]) == ("intercept", "serial")

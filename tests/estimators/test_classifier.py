@@ -118,3 +118,10 @@ def test_too_few_or_too_many_classes_are_refused(y, message):
 def test_it_is_a_scikit_learn_estimator():
     results = check_estimator(BeamFeatClassifier(), on_fail=None)
     assert [(one["check_name"], one["exception"]) for one in results if one["status"] == "failed"] == []
+
+
+def test_the_log_odds_may_be_a_law_that_no_single_feature_is():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(1, 5, (3000, 4))
+    y = rng.logistic(size=3000) < 1.3 * X[:, 0] * X[:, 1] / X[:, 2] - 1.9 * X[:, 3]
+    assert set(BeamFeatClassifier().fit(X, y).formulas()) == {"x0*x1/x2", "x3"}

@@ -1,3 +1,4 @@
+import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 import sympy as sp
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -199,3 +201,33 @@ def test_a_tall_table_gets_its_constants_from_every_row():
 def test_an_unfitted_model_says_so(method):
     with pytest.raises(NotFittedError):
         getattr(BeamFeatRegressor(), method)()
+
+
+def test_importances_go_by_column_so_that_scikit_learn_can_select_them():
+    X = np.random.default_rng(0).uniform(1, 5, (200, 4))
+    selector = SelectFromModel(
+        BeamFeatRegressor(), threshold=1e-9, importance_getter="feature_importances_"
+    ).fit(X, X[:, 1] * X[:, 3])
+    assert selector.get_support().tolist() == [False, True, False, True]
+
+
+def test_a_guess_has_one_value_for_each_name():
+    x = np.linspace(0, 6, 60)
+    y = np.exp(-0.7 * x) * (1 + 0.7 * x) + np.random.default_rng(0).normal(0, 0.002, 60)
+    model = BeamFeatRegressor(guesses=["exp(-k*x0)*(1 + k*x0)"]).fit(x[:, None], y)
+    ((name, value),) = [(row.name, row.value) for row in model.summary().constants]
+    assert (name, value) == ("k", pytest.approx(0.7, abs=0.002))
+
+
+def test_a_guess_with_a_kink_is_fitted_in_any_units():
+    X = np.random.default_rng(0).uniform(1, 5, (200, 2)) * [1, 100]
+    y = np.minimum(X[:, 0], X[:, 1] / 100) * 1.37
+    options = {"units": ["m", "cm"], "target_unit": "m", "guesses": ["a*min(x0, x1/100)"], "effort": 0.1}
+    model = BeamFeatRegressor(**options).fit(X, y)
+    assert "min(" in model.equation()
+    np.testing.assert_allclose(model.predict(X), y)
+
+
+def test_changing_a_parameter_does_not_change_what_a_fit_claims(model):
+    changed = copy.deepcopy(model).set_params(target_fdr=0.001, input_test=False)
+    assert str(changed.summary()) == str(model.summary())

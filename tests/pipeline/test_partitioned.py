@@ -2,6 +2,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.model_selection import cross_val_score
 
 from lawsmith import (
@@ -11,6 +12,7 @@ from lawsmith import (
     OutlierWarning,
     stability_report,
 )
+from lawsmith.doe import SimpleRegressor
 from lawsmith.pipeline import partitioned
 from lawsmith.table import partitions
 
@@ -147,6 +149,17 @@ def test_each_row_keeps_its_target_through_a_shuffle(build):
     assert model.equation() == "y = a*b/2"
     assert model.summary().design.rows == len(frame)
     assert model.score(frame[["a", "b"]], frame.y) > 0.99
+
+
+def test_plots_and_experiments_keep_each_row_with_its_target():
+    frame = merged(TABLE[:400].assign(y=2 * TABLE.a - TABLE.b, id=rng.permutation(400)))
+    X = frame[["a", "b"]]
+    assert SimpleRegressor().fit(X, frame.y).score(X, frame.y) == pytest.approx(1)
+    model = BeamFeatRegressor().fit(X, frame.y)
+    np.testing.assert_allclose(
+        *model.plot_fit(X, frame.y, Figure().subplots()).collections[0].get_offsets().T, atol=1e-9
+    )
+    assert len(model.plot_effects(X, ax=Figure().subplots(2))) == 2
 
 
 def test_parquet_partitions_that_dask_fuses(tmp_path):

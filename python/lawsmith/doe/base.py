@@ -32,6 +32,7 @@ from lawsmith.doe.runs import (
 from lawsmith.doe.summary import Summary, coefficient_table, effect_table, variance_notes
 from lawsmith.output.mixin import Saveable
 from lawsmith.table.frames import Frame
+from lawsmith.table.partitions import gathered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -93,6 +94,7 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
         """Fit to the runs that have a response."""
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
+        X, y = gathered(X, y)[:2]
         given = Frame(X)
         table = as_frame(given, self._declared_columns())
         frame, response = observed_runs(table, y)
@@ -242,6 +244,7 @@ class RegressionMixin(Saveable, RegressorMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² over the runs that have a response."""
         check_is_fitted(self)
+        X, y, sample_weight, _ = gathered(X, y, sample_weight)
         frame, response = observed_runs(
             as_frame(Frame(X), *self._layouts()).reset_index(drop=True), y, fewest=1
         )

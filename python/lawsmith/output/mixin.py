@@ -14,6 +14,7 @@ from lawsmith.files.atomic import write_whole
 from lawsmith.output.fitted import Fitted, columns_read, with_unit
 from lawsmith.output.summary import Account
 from lawsmith.saved.file import save
+from lawsmith.table.partitions import gathered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,21 +37,21 @@ class Output(Saveable, Fitted):
         """For an equation in one column: the measurements, the curve with its 95% band, and the rivals."""
         from lawsmith.output import axes, curve
 
-        curve.curve(self, X, y, ax := ax or axes.new_axes()[0])
+        curve.curve(self, *gathered(X, y)[:2], ax := ax or axes.new_axes()[0])
         return ax
 
     def plot_fit(self, X: Any, y: Any, ax: Axes | None = None) -> Axes:
         """Observed against predicted values; for a classifier, observed shares against probabilities."""
         from lawsmith.output import axes, plots
 
-        plots.fit(self, X, y, ax := ax or axes.new_axes()[0])
+        plots.fit(self, *gathered(X, y)[:2], ax := ax or axes.new_axes()[0])
         return ax
 
     def plot_residuals(self, X: Any, y: Any, ax: Axes | None = None) -> Axes:
         """Residuals against predictions, with the band that should hold 95% of them."""
         from lawsmith.output import axes, plots
 
-        plots.residuals(self, X, y, ax := ax or axes.new_axes()[0])
+        plots.residuals(self, *gathered(X, y)[:2], ax := ax or axes.new_axes()[0])
         return ax
 
     def plot_front(self, ax: Axes | None = None) -> Axes:
@@ -79,14 +80,14 @@ class Output(Saveable, Fitted):
         panels = axes.new_axes(len(columns)) if ax is None else list(np.ravel(ax))
         if len(panels) != len(columns):
             raise ValueError(f"ax must hold one Axes for each of {columns}; name fewer in columns=.")
-        effects.effects(self, X, y, columns, panels)
+        effects.effects(self, *gathered(X, y)[:2], columns, panels)
         return panels
 
     def report(self, X: Any, y: Any, path: str | os.PathLike[str]) -> None:
         """Write one HTML page, which needs no network, with the equation, its tests, plots and code."""
         from lawsmith.output.report import page
 
-        write_whole(path, page(self, X, y, self.summary()).encode())
+        write_whole(path, page(self, *gathered(X, y)[:2], self.summary()).encode())
 
     def export(self, language: str, cells: Mapping[str, str] | None = None) -> str:
         """The equation as "python", "c", "latex" or "excel" source. Code keeps every digit.

@@ -14,7 +14,7 @@ from lawsmith.fit.simplification import Revisions
 from lawsmith.pipeline.proposal import Searched, sampled
 from lawsmith.selection.candidates import Shortlist
 from lawsmith.selection.choice import Choice
-from lawsmith.selection.diagnosis import PATTERN_NATS, STRONG_PATTERN, leaves_a_pattern
+from lawsmith.selection.diagnosis import is_incomplete
 from lawsmith.selection.front import Comparison
 from lawsmith.selection.grown import with_priors
 from lawsmith.selection.screen import Screen, Verdict
@@ -56,11 +56,7 @@ def conclude(
         in_use=front.index(fitted),
         digits=needed_digits(fitted.expression, final.sample.X),
         shrunken=final.revisions is None,
-        leaves_a_pattern=has_pattern
-        and (
-            chosen.score.saving > PATTERN_NATS
-            or leaves_a_pattern(chosen.fitted, searched.split.rows, STRONG_PATTERN)
-        ),
+        leaves_a_pattern=has_pattern and is_incomplete(chosen, searched.split.rows),
         testing=_testing(screen, design, renamed(verdicts, fitted.expression))._replace(
             failure=choice.failure
         ),

@@ -6,11 +6,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from lawsmith.fit.constants import Refit
+from lawsmith.selection.candidates import Candidate
 from lawsmith.split.correlation import TINY, standardised
 from lawsmith.split.rows import Rows
 
 # An equation that leaves less than this share of the variance leaves too little to gain.
 SETTLED = 0.002
+EXACT = 1e-12
 # The p-values at which residuals show a pattern worth a longer search, and one worth telling the user of.
 PATTERN = 0.05
 STRONG_PATTERN = 0.005
@@ -47,3 +49,9 @@ def leaves_a_pattern(fitted: Refit, rows: Rows, level: float = PATTERN) -> bool:
         spread = np.einsum("ij,ij->j", novel, novel) * np.mean(residual**2) + TINY
         strongest = max(strongest, (np.einsum("i,ij->j", residual, novel) ** 2 / spread).max())
     return bool(strongest > ndtri(level / (6 * rows.X.shape[1])) ** 2)
+
+
+def is_incomplete(chosen: Candidate, rows: Rows) -> bool:
+    """Whether the residuals so clearly follow their neighbours, or a column, that the user should know."""
+    follows_neighbours = chosen.score.saving > PATTERN_NATS and unexplained(chosen.fitted, rows) > EXACT
+    return follows_neighbours or leaves_a_pattern(chosen.fitted, rows, STRONG_PATTERN)

@@ -92,7 +92,7 @@ def partition(X: Any, y: Any, weights: Any, groups: Any, seed: int) -> tuple[Par
 
 def gathered(X: Any, y: Any, weights: Any = None, groups: Any = None) -> Part:
     """The arguments as they are, or for a Dask DataFrame in memory, with each row beside its own target."""
-    if not is_partitioned(X):
+    if not is_partitioned(X) or y is None:
         return Part(X, y, weights, groups)
     joined, layout = _joined(X, y, weights, groups)
     return layout.split(joined.compute().reset_index(drop=True))
