@@ -102,3 +102,15 @@ def test_the_table_names_only_parameters_that_its_formulas_have():
     assert all({*one.positive, *one.inside} <= {*one.model.parameters} for one in families)
     assert len({one.model.family for one in families}) == len(families)
     assert sum(np.exp(-one.model.prior) for one in families) < 1.2
+
+
+def test_a_declared_celsius_counts_from_absolute_zero():
+    X, y = measured(np.linspace(10, 60, 15), lambda x: 1.3e7 * np.exp(-6100 / (x + 273.15)), noise=0.002)
+    summary = BeamFeatRegressor(units=["degC"]).fit(X, y).summary()
+    assert summary.family == ("Arrhenius", "A*exp(-B/(x + 273.15))")
+    assert summary.constants[1].value == pytest.approx(6100, rel=0.01)
+
+
+def test_a_parameter_does_not_take_the_name_of_a_column():
+    X, y = measured(TIMES, lambda x: 67 * np.exp(-0.23 * x))
+    assert BeamFeatRegressor().fit(X.set_axis(["k"], axis=1), y).summary().family.formula == "A*exp(-k'*k)"

@@ -20,6 +20,9 @@ from lawsmith.split.dependence import only_column
 from lawsmith.split.rows import Rows
 from lawsmith.table.coordinates import Coordinates
 
+# Residuals below this share of the target are rounding, whose patterns mean nothing.
+ROUNDING = 1e-11
+
 
 class Score(NamedTuple):
     """A description length in nats, but for a constant, by its parts."""
@@ -73,6 +76,8 @@ class Scoring(NamedTuple):
             return scores
 
         def saving(one: Refit) -> float:
+            if np.allclose(one.values, rows.y, rtol=0, atol=ROUNDING * np.abs(rows.y).max()):
+                return 0.0
             # Only a table that came in order can be a series, which a constant might describe.
             lacks_fit = along_column and (rows.serial or bool(varying(one.expression)))
             return dependence_saving(

@@ -8,7 +8,7 @@ from lawsmith.expression.model import Model
 from lawsmith.expression.terms import intercept, shifted
 from lawsmith.expression.text import text_name
 from lawsmith.score.length import Scoring
-from lawsmith.search.families import COLUMN, ROWS_PER_PARAMETER, standard_families
+from lawsmith.search.families import ROWS_PER_PARAMETER, Standard, in_own_names, standard_families
 from lawsmith.search.formulas import Formula, fit_formulas
 from lawsmith.split.rows import Rows
 from lawsmith.table.coordinates import FAR_ORIGIN, round_origin
@@ -24,42 +24,41 @@ NEARLY_WHOLE = 0.75
 
 
 def standard_curves(
-    rows: Rows, column: int, name: str, scoring: Scoring, fit_intercept: bool | str
+    rows: Rows, column: int, names: list[str], scoring: Scoring, fit_intercept: bool | str
 ) -> list[Model]:
     """The best families within the user's limits, fitted to `rows` and the shortest description first."""
     order = np.argsort(rows.X[:, column], kind="stable")
     x = rows.X[order, column]
-    low, span, settings = float(x[0]), float(x[-1] - x[0]), len(np.unique(x))
-    origin = round_origin(low, low + span) if abs(low) > REMOTE * span > 0 else 0.0
-    is_far = span < FAR_ORIGIN * abs(low)
+    origins, settings = _origins(float(x[0]), float(x[-1]), column, scoring), len(np.unique(x))
     is_share = rows.y.min() >= 0 and NEARLY_WHOLE <= rows.y.max() <= 1
-    least = low - origin * is_far
 
     def over_the_table(model: Model) -> Model:
-        start = origin if is_far or model.expression.columns() == [1] else 0.0
-        expression = shifted(model.expression.map(column=lambda _: column), {column: start})
-        text = (
-            f"({text_name(name)} {'-' if start > 0 else '+'} {abs(start):.15g})" if start else text_name(name)
-        )
-        family = model.family and model.family._replace(
-            formula=COLUMN.sub(lambda _: text, model.family.formula)
-        )
-        return model._replace(expression=expression, family=family)
+        origin, text = origins[model.expression.columns()[0]], text_name(names[column])
+        text = f"({text} {'-' if origin > 0 else '+'} {abs(origin):.15g})" if origin else text
+        expression = shifted(model.expression.map(column=lambda _: column), {column: origin})
+        return in_own_names(model.with_expression(expression), {"x": text}, names)
+
+    def formula(one: Standard) -> Formula:
+        low, high = x[[0, -1]] - origins[one.model.expression.columns()[0]]
+        return Formula(one.model, one.bounds(one.model.parameters, low, high), optional=True)
 
     formulas = [
-        Formula(one.model, one.bounds(one.model.parameters, least, least + span), optional=True)
+        formula(one)
         for one in standard_families()
-        if one.suits(low, low + span)
+        if one.suits(*x[[0, -1]] - origins[-1] * (one.domain == "absolute"))
         and (is_share or not one.is_share)
-        and len(one.model.parameters) < min(settings, len(x) // ROWS_PER_PARAMETER + 1)
+        and len(one.model.parameters) < min(settings, len(x) / ROWS_PER_PARAMETER + 1)
         and fit_intercept in ("auto", bool(intercept(one.model.expression)))
         and (scoring.limits.is_unlimited or scoring.allows(over_the_table(one.model).expression))
     ]
-    curve = (
-        rows._replace(X=rows.X[:, :0])
-        .take(order)
-        ._replace(X=np.column_stack([x - origin * is_far, x - origin]))
-    )
+    curve = rows._replace(X=rows.X[:, :0]).take(order)._replace(X=x[:, None] - origins)
     fitted = fit_formulas(formulas, curve, scoring)
     short = [one for one in fitted[PROPOSED:] if len(one.parameters) <= SHORT]
     return list(map(over_the_table, fitted[:PROPOSED] + short[:PROPOSED_SHORT]))
+
+
+def _origins(low: float, high: float, column: int, scoring: Scoring) -> list[float]:
+    """From where each of the three columns that `Standard` describes is counted."""
+    span, units = high - low, scoring.coordinates.units
+    near = round_origin(low, high) if abs(low) > REMOTE * span > 0 else 0.0
+    return [near * (span < FAR_ORIGIN * abs(low)), near, -units.rescalings[column].shift if units else 0.0]

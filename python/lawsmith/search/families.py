@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -19,22 +19,26 @@ from lawsmith.table.coordinates import FAR_ORIGIN
 # The nats of adding a constant to a family, or one more peak.
 BASELINE_NATS = 1.8
 FURTHER_PEAK_NATS = 1.2
-# A family needs this many rows for each of its parameters.
+# A family needs this many rows for each of its parameters, but for the last.
 ROWS_PER_PARAMETER = 2
 # The absolute temperatures of one experiment differ by less than this factor.
 ABSOLUTE_RATIO = 4.0
 PEAK_COUNTS = ("", "two ", "three ")
 
-COLUMN = re.compile(r"\bx\b")
+WORD = re.compile(r"\w+")
 
 
 class Standard(NamedTuple):
-    """An entry of the table. Its model reads column 1 if its origin is free, and column 0 otherwise."""
+    """An entry of the table.
+
+    Its model reads x as column 1 if any origin will do, as 2 if it counts from absolute zero, and else as 0.
+    """
 
     model: Model
     domain: str
     positive: list[str]
     inside: list[str]
+    pole: list[str]
     is_share: bool
     is_factor: bool
 
@@ -46,7 +50,19 @@ class Standard(NamedTuple):
 
     def bounds(self, parameters: tuple[str, ...], low: float, high: float) -> list[tuple[float, float]]:
         known = dict.fromkeys(self.positive, (0.0, math.inf)) | dict.fromkeys(self.inside, (low, high))
+        known |= dict.fromkeys(self.pole, (-low, math.inf))
         return [known.get(name, UNBOUNDED) for name in parameters]
+
+
+def respelled(formula: str, words: Mapping[str, str]) -> str:
+    return WORD.sub(lambda found: words.get(found[0], found[0]), formula)
+
+
+def in_own_names(model: Model, columns: Mapping[str, str], taken: Collection[str]) -> Model:
+    """With the user's `columns` in its family's formula. A parameter whose name is `taken` gets a prime."""
+    own = {name: name + "'" * (name in taken) for name in model.parameters}
+    family = model.family and Family(model.family.name, respelled(model.family.formula, {**own, **columns}))
+    return model._replace(parameters=tuple(own.values()), family=family)
 
 
 @cache
@@ -55,13 +71,15 @@ def standard_families() -> tuple[Standard, ...]:
 
 
 def _standard(entry: dict[str, Any]) -> Standard:
-    model = parse(entry["formula"], ["", "x"] if entry["domain"] == "origin" else ["x"])
+    model = parse(entry["formula"], [""] * {"origin": 1, "absolute": 2}.get(entry["domain"], 0) + ["x"])
     if "name" in entry:
         model = model._replace(prior=entry["nats"], family=Family(entry["name"], entry["formula"]))
     else:
         model = Model(model.expression.unnamed(), prior=entry["nats"])
-    positive, inside = (entry.get(key, "").split() for key in ("positive", "inside"))
-    return Standard(model, entry["domain"], positive, inside, "share" in entry, entry.get("factor", False))
+    positive, inside, pole = (entry.get(key, "").split() for key in ("positive", "inside", "pole"))
+    return Standard(
+        model, entry["domain"], positive, inside, pole, "share" in entry, entry.get("factor", False)
+    )
 
 
 def _entries() -> Iterator[dict[str, Any]]:

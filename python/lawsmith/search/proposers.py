@@ -139,7 +139,7 @@ class Proposers(NamedTuple):
     def _curves(self, rows: Rows, column: int) -> list[Model]:
         if not self.scoring.likelihood.has_scale or not np.ptp(rows.y):
             return []
-        return standard_curves(rows, column, self.names[column], self.scoring, self.parameters.fit_intercept)
+        return standard_curves(rows, column, self.names, self.scoring, self.parameters.fit_intercept)
 
     def _surfaces(self, rows: Rows) -> list[Model]:
         if not self.scoring.likelihood.has_scale or not np.ptp(rows.y) or len(rows.y) > SURFACE_ROWS:

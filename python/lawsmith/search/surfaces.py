@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,7 +12,7 @@ from lawsmith.expression.parse import parse
 from lawsmith.expression.terms import intercept
 from lawsmith.expression.text import text_name
 from lawsmith.score.length import Scoring
-from lawsmith.search.families import COLUMN, ROWS_PER_PARAMETER, standard_families
+from lawsmith.search.families import ROWS_PER_PARAMETER, in_own_names, respelled, standard_families
 from lawsmith.search.formulas import UNBOUNDED, Formula, fit_formulas
 from lawsmith.split.rows import Rows
 
@@ -32,25 +31,30 @@ def standard_surfaces(
     """The best forms that read every column, fitted to `rows` and the shortest description first."""
     formulas = [
         formula
-        for formula in _formulas(rows, names)
+        for formula in _formulas(rows)
         if len(formula.bounds) * ROWS_PER_PARAMETER <= len(rows.y)
         and fit_intercept in ("auto", bool(intercept(formula.model.expression)))
         and scoring.allows(formula.model.expression)
     ]
-    return fit_formulas(formulas, rows, scoring)[:PROPOSED]
+    fitted = fit_formulas(formulas, rows, scoring)[:PROPOSED] if formulas else []
+    return [
+        in_own_names(one, {f"x{j}": text_name(names[j]) for j in one.expression.columns()}, names)
+        for one in fitted
+    ]
 
 
-def _formulas(rows: Rows, names: list[str]) -> Iterator[Formula]:
+def _formulas(rows: Rows) -> Iterator[Formula]:
     varying = np.flatnonzero(np.ptp(rows.X, axis=0)).tolist()
     if not 1 < len(varying) <= MOST_COLUMNS:
         return
 
+    placeholders = [f"x{j}" for j in range(rows.X.shape[1])]
+
     def formula(text: str, name: str, nats: float) -> Formula:
-        """`text` reads the columns as x0, x1 and so on, so that no parameter is taken for one."""
-        model = parse(text, [f"x{j}" for j in range(len(names))])
-        shown = re.sub(r"\bx(\d+)\b", lambda found: text_name(names[int(found[1])]), text)
-        model = model._replace(prior=nats, family=Family(name, shown))
-        return Formula(model, [UNBOUNDED] * len(model.parameters))
+        model = parse(text, placeholders)._replace(prior=nats, family=Family(name, text))
+        return Formula(
+            model, [UNBOUNDED] * len(model.parameters), optional=len(model.parameters) <= MOST_COLUMNS
+        )
 
     def powers(columns: list[int]) -> str:
         return "".join(f"*x{j}^b{varying.index(j) + 1}" for j in columns)
@@ -64,7 +68,7 @@ def _formulas(rows: Rows, names: list[str]) -> Iterator[Formula]:
         others, x = [j for j in varying if j != column], rows.X[:, column]
         for one in standard_families() if set(others) <= set(positive) else ():
             if one.is_factor and one.suits(x.min(), x.max()) and one.model.family and one.model.prior:
-                text = COLUMN.sub(f"x{column}", one.model.family.formula) + powers(others)
+                text = respelled(one.model.family.formula, {"x": f"x{column}"}) + powers(others)
                 nats = one.model.prior + POWER_NATS * len(others) + math.log(len(varying))
                 made = formula(text, f"{one.model.family.name} times a power", nats)
                 yield made._replace(bounds=one.bounds(made.model.parameters, x.min(), x.max()))

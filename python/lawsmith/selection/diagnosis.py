@@ -12,7 +12,6 @@ from lawsmith.split.rows import Rows
 
 # An equation that leaves less than this share of the variance leaves too little to gain.
 SETTLED = 0.002
-EXACT = 1e-12
 # The p-values at which residuals show a pattern worth a longer search, and one worth telling the user of.
 PATTERN = 0.05
 STRONG_PATTERN = 0.005
@@ -53,5 +52,4 @@ def leaves_a_pattern(fitted: Refit, rows: Rows, level: float = PATTERN) -> bool:
 
 def is_incomplete(chosen: Candidate, rows: Rows) -> bool:
     """Whether the residuals so clearly follow their neighbours, or a column, that the user should know."""
-    follows_neighbours = chosen.score.saving > PATTERN_NATS and unexplained(chosen.fitted, rows) > EXACT
-    return follows_neighbours or leaves_a_pattern(chosen.fitted, rows, STRONG_PATTERN)
+    return chosen.score.saving > PATTERN_NATS or leaves_a_pattern(chosen.fitted, rows, STRONG_PATTERN)
