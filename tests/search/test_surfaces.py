@@ -14,6 +14,7 @@ NOISE = 1 + 0.02 * rng.standard_normal(20)
     [
         ("Product of powers", 3.7 * X.a**0.62 * X.b1**0.29),
         ("Multiple linear regression", 3.7 * X.a - 1.9 * X.b1 + 41),
+        ("Competitive inhibition", 37 * X.a / (2.3 * (1 + X.b1 / 3.1) + X.a)),
         ("Michaelis-Menten times a power", 37 * X.a / (2.3 + X.a) * X.b1**0.63),
     ],
 )

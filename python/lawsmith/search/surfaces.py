@@ -1,9 +1,10 @@
-"""Propose the standard forms in several columns: a plane, a product of powers, and a curve times powers."""
+"""Propose the standard forms in several columns: planes, products of powers, and curves times powers."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import permutations
 
 import numpy as np
 
@@ -22,6 +23,9 @@ MOST_COLUMNS = 4
 PLANE_NATS = 2.2
 POWERS_NATS = 1.8
 POWER_NATS = 1.5
+# Of the exponential or the reciprocal of a plane, and of each law of enzyme inhibition.
+LINK_NATS = 4.0
+INHIBITION_NATS = 6.0
 PROPOSED = 4
 
 
@@ -61,6 +65,14 @@ def _formulas(rows: Rows) -> Iterator[Formula]:
 
     slopes = "".join(f"b{place + 1}*x{j} + " for place, j in enumerate(varying))
     yield formula(f"{slopes}intercept", "multiple linear regression", PLANE_NATS)
+    yield formula(f"a*exp({slopes.removesuffix(' + ')})", "log-linear model", LINK_NATS)
+    if rows.X[:, varying].min() >= 0:
+        yield formula(f"a/({slopes}1)", "reciprocal model", LINK_NATS)
+        for j, k in permutations(varying) if len(varying) == 2 else ():
+            yield formula(f"Vmax*x{j}/(Km*(1 + x{k}/Ki) + x{j})", "competitive inhibition", INHIBITION_NATS)
+            yield formula(
+                f"Vmax*x{j}/((Km + x{j})*(1 + x{k}/Ki))", "noncompetitive inhibition", INHIBITION_NATS
+            )
     positive = [j for j in varying if rows.X[:, j].min() > 0]
     if positive == varying:
         yield formula(f"a{powers(varying)}", "product of powers", POWERS_NATS)
