@@ -1,6 +1,9 @@
 """How many known laws each method recovers exactly, and how fast, side by side in one run.
 
 python benches/recovery.py feynman --noise 0.001 --methods lawsmith beamfeat operon
+
+`feynman` holds the laws of Udrescu and Tegmark (2020), and `srsd` the same laws in SI ranges, after
+Matsubara and others (2022).
 """
 
 from __future__ import annotations
@@ -74,10 +77,14 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--noise", type=float, default=0.001)
     parser.add_argument("--relative", action="store_true", help="noise in proportion to each y")
     parser.add_argument("--distractors", type=int, default=0, help="unrelated columns to append")
+    parser.add_argument("--rescale", action="store_true", help="put every column and y in another unit")
     parser.add_argument("--units", action="store_true", help="give lawsmith the units (Feynman only)")
     parser.add_argument("--every", type=int, default=1, help="take every n-th law")
     parser.add_argument("--seed", type=int, default=0)
-    return parser.parse_args()
+    args = parser.parse_args()
+    if args.units and args.rescale:
+        parser.error("--rescale leaves the columns in no named unit, so it excludes --units")
+    return args
 
 
 def main() -> None:
@@ -86,6 +93,7 @@ def main() -> None:
     for method in args.methods:
         exact, seconds = 0, []
         for law in laws.load(SETS / f"{args.laws}.json")[:: args.every]:
+            law = law.rescaled(args.seed) if args.rescale else law
             X, y = law.draw(args.rows, args.noise, args.seed, args.relative)
             X = np.hstack([X, np.random.default_rng(args.seed).uniform(1, 5, (args.rows, args.distractors))])
             options = args.options | (units_of(law) if args.units else {})
