@@ -102,7 +102,8 @@ impl Scorer {
             let spare = Some((rows - spent) / rows).filter(|&spare| spare > 0.0)?;
             misfit -= 0.5 * (rows * spare.ln() + spent);
             kernels::scale(&mut weighted.root_weights, spare.sqrt());
-            let size = (kernels::dot(&weighted.target, &weighted.target) / rows).sqrt();
+            let kept = |y: f64, weight: f64| if weight > 0.0 { y * y } else { 0.0 };
+            let size = (kernels::total(&weighted.target, &weighted.root_weights, kept) / rows).sqrt();
             exact = scatter.noise.deviation(size) <= EXACT * size;
         }
         fitter.linearise(&program, &weighted);
