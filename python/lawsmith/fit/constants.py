@@ -11,6 +11,7 @@ from lawsmith.expression.numeric import evaluate, jacobian
 from lawsmith.expression.terms import constant
 from lawsmith.expression.tree import Sum
 from lawsmith.fit.likelihood import NORMAL, Accuracy, Likelihood, Noise
+from lawsmith.fit.steps import with_steps_placed
 from lawsmith.split.rows import Rows
 
 # Constants with priors are fitted on no more rows than this, so no more count towards their precision.
@@ -46,6 +47,8 @@ def fit(expression: Sum, rows: Rows, likelihood: Likelihood = NORMAL, threads: i
 
 def refit(expression: Sum, rows: Rows, likelihood: Likelihood, threads: int = 1) -> Refit:
     """Fit the free constants from their present values, which also decide the noise."""
+    # First, or the rows on the wrong side of a step would pass for gross errors.
+    expression = with_steps_placed(expression, rows) if likelihood.has_scale else expression
     noise = likelihood.noise(rows, evaluate(expression, rows.X, threads))
     fitted = fit(expression, Rows(rows.X, likelihood.response(rows), noise.weights), likelihood, threads)
     return Refit(fitted, evaluate(fitted.expression, rows.X, threads), noise)
