@@ -44,6 +44,9 @@ def fit_formulas(
     threads: int,
 ) -> list[tuple[int, Sum]]: ...
 def search_equations(rows: _Rows, options: dict[str, object]) -> tuple[list[Sum], bool, bool, float]: ...
+def search_equations_without(
+    rows: _Rows, options: dict[str, object], disabled: list[str]
+) -> tuple[tuple[list[Sum], bool, bool, float], list[tuple[str, bool]]]: ...
 
 @final
 class Grown:

@@ -27,12 +27,21 @@ struct Options {
 }
 
 /// The shortlist, whether time ran out, whether the best equation is a law, and the work done.
+type Found = (Vec<Expression>, bool, bool, f64);
+
 #[pyfunction]
-fn search_equations(
+fn search_equations(py: Python, rows: Rows, options: Options) -> PyResult<Found> {
+    Ok(search_equations_without(py, rows, options, Vec::new())?.0)
+}
+
+/// A search without the `disabled` pieces and moves, and for each of them all whether it led to the best equation.
+#[pyfunction]
+fn search_equations_without(
     py: Python,
     rows: Rows,
     options: Options,
-) -> PyResult<(Vec<Expression>, bool, bool, f64)> {
+    disabled: Vec<String>,
+) -> PyResult<(Found, Vec<(&'static str, bool)>)> {
     let observed = rows.observed()?;
     let [pieces, starts] =
         [options.pieces, options.starts].map(|all| all.into_iter().map(|one| one.0).collect::<Vec<_>>());
@@ -46,6 +55,7 @@ fn search_equations(
         effort: options.effort,
         max_time: options.max_time.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
         seed: options.seed,
+        disabled: &disabled,
         progress: &|equation| *lock() = Some(equation),
     };
     let report = |py: Python| {
@@ -54,12 +64,13 @@ fn search_equations(
         listener.map_or(Ok(()), |(progress, equation)| progress.call1(py, (Expression(equation),)).map(drop))
     };
     let outcome = watched(py, options.threads, |stop| equations::search(observed, &settings, stop), report)?;
-    let mut found = [outcome.ranked, outcome.front].concat();
-    found.sort_by(|a, b| a.length.total_cmp(&b.length));
-    let shortlist = found.into_iter().map(|found| Expression(found.expression)).collect();
-    Ok((shortlist, outcome.timed_out, outcome.lawlike, outcome.work))
+    let used =
+        equations::components().into_iter().map(|name| (name, outcome.sources.contains(&name))).collect();
+    let shortlist = outcome.shortlist.into_iter().map(Expression).collect();
+    Ok(((shortlist, outcome.timed_out, outcome.lawlike, outcome.work), used))
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(search_equations, module)?)
+    module.add_function(wrap_pyfunction!(search_equations, module)?)?;
+    module.add_function(wrap_pyfunction!(search_equations_without, module)?)
 }

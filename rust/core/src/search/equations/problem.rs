@@ -13,20 +13,22 @@ use crate::limits::Limits;
 use crate::score::{Costs, Scorer, is_binary};
 use crate::table::take;
 
-/// Equations are judged on this many rows at most, times the effort.
-const JUDGED_ROWS: usize = 2048;
+/// Equations are scored on this many rows at most, times the effort.
+const SCORED_ROWS: usize = 2048;
 /// The small dictionary is scanned on this many rows, which shows weak terms under much noise.
 const BROAD_ROWS: usize = 512;
 /// Candidates are tried, and the large dictionaries scanned, on this many rows.
 const QUICK_ROWS: usize = 160;
+/// On this many rows or fewer, a piece such as `sin(x)` fits by an accident of the units as often as by a law.
+const SMALL_TABLE: usize = 50;
 /// Of a wider table, the search keeps the columns that the feature beam or a correlation points to.
 const MOST_COLUMNS: usize = 24;
 /// A chi-square on four degrees of freedom that chance exceeds once in three hundred.
-const SUSPECT: f64 = 16.0;
+const DEPENDENCE: f64 = 16.0;
 
 /// What is known of a column on the rows of the search.
 #[derive(Debug, Clone, Copy)]
-pub struct Profile {
+pub struct ColumnSummary {
     pub positive: bool,
     pub never_negative: bool,
     /// It takes two values at most, so no function of it says anything new.
@@ -43,17 +45,20 @@ pub struct Problem {
     pub scorer: Scorer,
     /// The user's index of each column.
     pub columns: Vec<usize>,
-    pub profiles: Vec<Profile>,
+    pub summaries: Vec<ColumnSummary>,
     pub costs: Costs,
     pub limits: Limits,
     pub intercept: Option<bool>,
+    /// Whether pieces may assume natural units. If not, the search takes the same path in any units.
+    pub exact_scales: bool,
+    disabled: Vec<String>,
 }
 
 impl Problem {
     pub fn new(observed: Observed, settings: &Settings) -> Self {
         let mut random = Pcg64Mcg::seed_from_u64(settings.seed);
         let (height, width) = observed.matrix.dim();
-        let most_rows = (JUDGED_ROWS as f64 * settings.effort.clamp(1.0, 16.0)) as usize;
+        let most_rows = (SCORED_ROWS as f64 * settings.effort.clamp(1.0, 16.0)) as usize;
         let mut rows = index::sample(&mut random, height, height.min(most_rows)).into_vec();
         rows.retain(|&row| observed.weights.is_none_or(|weights| weights[row] > 0.0));
         let read =
@@ -63,12 +68,31 @@ impl Problem {
         let order = extremes_first(&drawn);
         let [all, broad, quick] =
             [usize::MAX, BROAD_ROWS, QUICK_ROWS].map(|rows| drawn.take(&order[..rows.min(order.len())]));
-        let profiles: Vec<Profile> =
-            (0..columns.len()).map(|column| profile(all.table.column(column))).collect();
+        let summaries: Vec<ColumnSummary> =
+            (0..columns.len()).map(|column| summary(all.table.column(column))).collect();
         let limits = settings.limits.over(&columns);
         let scorer = Scorer::new(all.clone(), &limits);
-        let (costs, intercept) = (Costs::new(width), settings.intercept);
-        Self { all, broad, quick, scorer, columns, profiles, costs, limits, intercept }
+        let (costs, intercept, disabled) =
+            (Costs::new(width), settings.intercept, settings.disabled.to_vec());
+        let exact_scales = all.rows() > SMALL_TABLE || limits.has_units();
+        Self {
+            all,
+            broad,
+            quick,
+            scorer,
+            columns,
+            summaries,
+            costs,
+            limits,
+            intercept,
+            exact_scales,
+            disabled,
+        }
+    }
+
+    /// Whether the family of pieces, or the move, of this name is switched on.
+    pub fn uses(&self, name: &str) -> bool {
+        self.disabled.iter().all(|disabled| disabled != name)
     }
 
     pub fn width(&self) -> usize {
@@ -76,20 +100,20 @@ impl Problem {
     }
 
     pub fn is_positive(&self, column: usize) -> bool {
-        self.profiles[column].positive
+        self.summaries[column].positive
     }
 
     /// Whether the column can take any real exponent, and a different one gives a different curve.
     pub fn takes_powers(&self, column: usize) -> bool {
-        self.profiles[column].positive && !self.profiles[column].binary
+        self.summaries[column].positive && !self.summaries[column].binary
     }
 
     pub fn tidy(&self, expression: Sum) -> Sum {
-        expression.tidy_given(&|column| self.profiles[column].never_negative)
+        expression.tidy_given(&|column| self.summaries[column].never_negative)
     }
 
     /// The columns on which the size of `expression`'s residuals depends, the clearest first.
-    pub fn suspects(&self, expression: &Sum, sample: &Sample) -> Vec<usize> {
+    pub fn residual_columns(&self, expression: &Sum, sample: &Sample) -> Vec<usize> {
         let Sample { table, target, .. } = sample;
         let mut residual = Evaluator::default().evaluate(expression, table).to_vec();
         kernels::update(&mut residual, target, |value, y| y - value);
@@ -108,11 +132,8 @@ impl Problem {
             (0..self.width()).map(|column| (evidence(column), column)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let least = if expression.columns().len() < 2 { 4 } else { 0 };
-        let clear = ranked
-            .iter()
-            .enumerate()
-            .take_while(|(place, (evidence, _))| *place < least || *evidence > SUSPECT);
-        clear.map(|(_, &(_, column))| column).collect()
+        let clear = ranked.partition_point(|&(evidence, _)| evidence > DEPENDENCE);
+        ranked.into_iter().take(clear.max(least)).map(|(_, column)| column).collect()
     }
 
     /// An expression over the user's columns as one over the search's, if it has them all.
@@ -135,8 +156,8 @@ impl Problem {
 /// The columns that vary, ascending: all of them, or the most promising of a wide table.
 fn choose_columns(
     width: usize,
-    read: &impl Fn(usize) -> Vec<f64>,
-    target: &[f64],
+    read: &dyn Fn(usize) -> Vec<f64>,
+    y: &[f64],
     settings: &Settings,
 ) -> Vec<usize> {
     let varies = |&column: &usize| read(column).windows(2).any(|pair| pair[0] != pair[1]);
@@ -155,7 +176,7 @@ fn choose_columns(
     } else {
         add(&mut settings.pieces.iter().flat_map(Sum::columns), MOST_COLUMNS / 2);
         let mut ranked: Vec<(f64, usize)> =
-            (0..width).map(|column| (correlation(&read(column), target).abs(), column)).collect();
+            (0..width).map(|column| (correlation(&read(column), y).abs(), column)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         add(&mut ranked.into_iter().map(|(_, column)| column), MOST_COLUMNS);
     }
@@ -189,9 +210,9 @@ fn extremes_first(sample: &Sample) -> Vec<usize> {
     order
 }
 
-fn profile(values: &[f64]) -> Profile {
+fn summary(values: &[f64]) -> ColumnSummary {
     let mut sizes: Vec<f64> = values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
-    Profile {
+    ColumnSummary {
         positive: values.iter().all(|&value| value > 0.0),
         never_negative: values.iter().all(|&value| value >= 0.0),
         binary: is_binary(values),

@@ -2,10 +2,12 @@
 //!
 //! An ugly but accurate equation has the law's gradient. Where `x*df/dx` of one column is a combination of
 //! `f` and the same for other columns, that column only scales the whole or joins their products. Where two
-//! columns have equal or opposite slopes, only their sum or difference matters.
+//! columns have proportional slopes, only a weighted sum of them matters. And a part of one column is a problem
+//! in one variable, given the rest.
 
 use ndarray::Array2;
 
+use super::archive::skeleton;
 use super::library::Basis;
 use super::problem::Problem;
 use crate::Table;
@@ -14,6 +16,7 @@ use crate::expression::{Base, Constant, Factor, Function, Sum, Term};
 use crate::fit::{Sample, quantile};
 use crate::kernels::{self, dot, finite_or_zero};
 use crate::linalg::least_squares;
+use crate::score::Costs;
 
 /// A column follows the others if they leave this share of its own effect, or of the largest effect.
 const OF_OWN: f64 = 0.07;
@@ -25,10 +28,19 @@ const NEAR_ROUND: f64 = 0.1;
 /// A search in more variables is not much more thorough than the search that asks for it.
 const MOST_INDEXES: usize = 4;
 
-/// The claim that the target is `prefactor * g(indexes)`, for some `g`.
+/// A function of a column with a fitted scale costs up to this many nats.
+const ONE_CURVE: f64 = 12.5;
+/// Stands for `g` in a template.
+const G: usize = usize::MAX;
+/// The share of itself by which `g` is moved to find the equation's slope in it.
+const NUDGE: f64 = 1e-3;
+
+/// The claim that the target is `template`, with some function `g` of the `indexes` in it.
 #[derive(Debug, Clone)]
 pub struct Reduction {
-    prefactor: Term,
+    template: Sum,
+    /// The `g` about which the template is linearised.
+    present: Term,
     indexes: Vec<Term>,
 }
 
@@ -50,6 +62,10 @@ fn length(values: &[f64]) -> f64 {
     dot(values, values).sqrt()
 }
 
+fn has_roots(term: &Term) -> bool {
+    term.factors.iter().any(|factor| !factor.exponent.is_integer())
+}
+
 fn halves(value: f64) -> Option<f64> {
     Some((2.0 * value).round() / 2.0).filter(|round| (round - value).abs() < NEAR_ROUND)
 }
@@ -68,7 +84,7 @@ impl Reduction {
         let columns = expression.columns();
         let variables = columns.iter().map(|&column| {
             let slope =
-                slope(expression, &sample.table, column, 1e-6 * problem.profiles[column].typical, &weights);
+                slope(expression, &sample.table, column, 1e-6 * problem.summaries[column].typical, &weights);
             Variable { base: Base::Column(column), slope, is_positive: problem.is_positive(column) }
         });
         let noise = if strict { CLEAR * (sample.rows() as f64).sqrt() } else { f64::INFINITY };
@@ -78,7 +94,15 @@ impl Reduction {
             let values = Factor { base: variable.base.clone(), exponent: Constant::ONE }.into();
             kernels::multiply(&mut variable.slope, evaluator.evaluate(&values, &sample.table));
         }
-        let reduction = Self::of_elasticities(variables, &output, noise)?;
+        let mut reduction = Self::of_elasticities(variables, &output, noise)?;
+        // An index with roots and its square suit different curves, so each of the two reductions tries one.
+        for index in reduction.indexes.iter_mut().filter(|index| !strict && has_roots(index)) {
+            index.factors.iter_mut().for_each(|factor| factor.exponent.value *= 2.0);
+        }
+        // A `g` of the right size keeps the digits of the target in the reduced table.
+        let prefactor = reduction.with(Term::constant(Constant::ONE).into());
+        let prefactor = Factor::call(Function::Group, prefactor, -1.0).into();
+        reduction.present = expression.clone().into_term().times(&prefactor);
         (reduction.indexes.len() < columns.len() && reduction.indexes.len() <= MOST_INDEXES)
             .then_some(reduction)
     }
@@ -120,24 +144,57 @@ impl Reduction {
         for term in indexes.iter_mut().chain([&mut prefactor]) {
             term.factors.retain(|factor| factor.exponent.value != 0.0);
         }
-        for index in indexes.iter_mut().filter(|index| index.factors.iter().any(|f| !f.exponent.is_integer()))
-        {
-            index.factors.iter_mut().for_each(|factor| factor.exponent.value *= 2.0);
-        }
-        Some(Self { prefactor, indexes })
+        let template = prefactor.times(&Factor::column(G, 1.0).into()).scaled(Constant::free(1.0)).into();
+        Some(Self { template, present: Term::constant(Constant::ONE), indexes })
     }
 
-    /// Equal for reductions that group the same columns, whatever their order and powers.
+    /// The terms of a sum, or the factors of a term, that read one column alone and may imitate a single curve.
+    /// The dearest come first.
+    pub fn of_parts(expression: &Sum) -> Vec<Self> {
+        let mut parts = Vec::new();
+        for (sum, Sum { terms }) in expression.sums().into_iter().enumerate() {
+            for column in expression.columns() {
+                let mut add = |present: Term, others: Vec<Term>| {
+                    let mut template = expression.clone();
+                    template.sum_mut(sum).terms = others;
+                    parts.push(Self { template, present, indexes: vec![Factor::column(column, 1.0).into()] });
+                };
+                let (own, mut others): (Vec<_>, Vec<_>) =
+                    terms.iter().cloned().partition(|term| term.columns() == [column]);
+                if own.len() > 1 {
+                    others.push(Factor::column(G, 1.0).into());
+                    add(Sum::new(own).into_term(), others);
+                }
+                for place in 0..terms.len() {
+                    let (mut others, is_own) =
+                        (terms.clone(), |f: &mut Factor| Term::from(f.clone()).columns() == [column]);
+                    let own: Vec<Factor> = others[place].factors.extract_if(.., is_own).collect();
+                    others[place].factors.push(Factor::column(G, 1.0));
+                    add(Term::product(own), others);
+                }
+            }
+        }
+        let cost = |part: &Self| Costs::new(1).term(&part.present);
+        parts.retain(|part| cost(part) > ONE_CURVE);
+        parts.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
+        parts
+    }
+
+    /// Equal for reductions that group the same columns, whatever their order and whole powers.
     pub fn key(&self) -> u64 {
-        let grouping = |index: &Term| super::archive::outline(&index.clone().into());
+        let grouping = |index: &Term| skeleton(&index.clone().into()) ^ u64::from(has_roots(index));
         self.indexes.iter().map(grouping).fold(0, u64::wrapping_add)
     }
 
     pub fn table(&self, sample: &Sample) -> Reduced {
-        let values =
-            |term: &Term| Evaluator::default().evaluate(&term.clone().into(), &sample.table).to_vec();
-        let (scale, indexes) = (values(&self.prefactor), self.indexes.iter().map(values).collect::<Vec<_>>());
-        let target: Vec<f64> = sample.target.iter().zip(&scale).map(|(y, scale)| y / scale).collect();
+        let values = |sum: Sum| Evaluator::default().evaluate(&sum, &sample.table).to_vec();
+        let indexes: Vec<_> = self.indexes.iter().map(|index| values(index.clone().into())).collect();
+        let g = values(self.present.clone().into());
+        let [fitted, moved] = [1.0, 1.0 + NUDGE]
+            .map(|by| values(self.with(self.present.clone().scaled(Constant::fixed(by)).into())));
+        let scale: Vec<f64> = (0..g.len()).map(|row| (moved[row] - fitted[row]) / (NUDGE * g[row])).collect();
+        let linearised = |row: usize| g[row] + (sample.target[row] - fitted[row]) / scale[row];
+        let target: Vec<f64> = (0..g.len()).map(linearised).collect();
         let weight = |row: usize| {
             let is_defined = target[row].is_finite() && indexes.iter().all(|index| index[row].is_finite());
             if is_defined { finite_or_zero((sample.root_weights[row] * scale[row]).powi(2)) } else { 0.0 }
@@ -151,7 +208,15 @@ impl Reduction {
     /// The equation for the target, given `g`.
     pub fn restore(&self, mut g: Sum) -> Sum {
         g.substitute(&|index| Base::Call(Function::Group, self.indexes[index].clone().into()));
-        self.prefactor.times(&g.into_term()).scaled(Constant::free(1.0)).into()
+        self.with(g)
+    }
+
+    fn with(&self, g: Sum) -> Sum {
+        let mut equation = self.template.clone();
+        equation.substitute(&|column| {
+            if column == G { Base::Call(Function::Group, g.clone()) } else { Base::Column(column) }
+        });
+        equation
     }
 }
 
@@ -165,27 +230,28 @@ fn slope(expression: &Sum, table: &Table, column: usize, step: f64, weights: &[f
     rises.map(|((above, below), weight)| finite_or_zero(weight * (above - below) / (2.0 * step))).collect()
 }
 
-/// Joins each pair of columns that have equal or opposite slopes.
+/// Joins each pair of columns whose slopes are proportional.
 fn merge_sums(variables: Vec<Variable>) -> Vec<Variable> {
     let mut merged: Vec<Variable> = Vec::new();
     for next in variables {
-        let sign_with = |other: &Variable| dot(&other.slope, &next.slope).signum();
-        let is_twin = |other: &&mut Variable| {
-            let sign = sign_with(other);
-            let gap = kernels::total(&other.slope, &next.slope, |a, b| (a - sign * b).powi(2)).sqrt();
-            gap < OF_OWN * length(&next.slope)
+        let weight_beside = |other: &Variable| {
+            let ratio = dot(&other.slope, &next.slope) / dot(&other.slope, &other.slope);
+            let fits = |weight: &Constant| {
+                let gap = kernels::total(&other.slope, &next.slope, |a, b| (weight.value * a - b).powi(2));
+                gap.sqrt() < OF_OWN * length(&next.slope)
+            };
+            [Constant::fixed(ratio.signum()), Constant::free(ratio)].into_iter().find(fits)
         };
-        let Some(twin) = merged.iter_mut().find(is_twin) else {
+        let Some((weight, twin)) = merged.iter_mut().find_map(|other| Some((weight_beside(other)?, other)))
+        else {
             merged.push(next);
             continue;
         };
-        let sign = sign_with(twin);
-        let part = |base: &Base, sign| {
-            Term::new(Constant::fixed(sign), [Factor { base: base.clone(), exponent: Constant::ONE }])
-        };
-        twin.base =
-            Base::Call(Function::Group, Sum::new([part(&twin.base, 1.0), part(&next.base, sign)]).tidy());
-        twin.is_positive &= next.is_positive && sign > 0.0;
+        let part =
+            |base: &Base, weight| Term::new(weight, [Factor { base: base.clone(), exponent: Constant::ONE }]);
+        let sum = Sum::new([part(&twin.base, Constant::ONE), part(&next.base, weight)]);
+        twin.base = Base::Call(Function::Group, sum.tidy());
+        twin.is_positive &= next.is_positive && weight.value > 0.0;
     }
     merged
 }

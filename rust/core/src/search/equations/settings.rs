@@ -17,6 +17,8 @@ pub struct Settings<'a> {
     pub effort: f64,
     pub max_time: Option<Duration>,
     pub seed: u64,
+    /// The [`components`](super::components) to switch off, which shows what each is worth.
+    pub disabled: &'a [String],
     /// Hears of each new best equation.
     pub progress: &'a (dyn Fn(Sum) + Sync),
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Basis;
+use super::{Basis, Named};
 use crate::eval::Evaluator;
 use crate::expression::{Function, Sum, Term};
 use crate::kernels::{self, elementary, finite_or_zero};
@@ -23,8 +23,9 @@ pub enum Use {
     Factor,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Piece {
+    pub name: &'static str,
     pub term: Term,
     pub cost: f64,
     /// Whether it is negative on some row.
@@ -55,8 +56,8 @@ pub struct Dictionary {
     tiles: Vec<Tile>,
 }
 
-/// Asks which piece, times `weight`, explains most of what `basis` leaves of `residual`.
-pub struct Question<'a> {
+/// Which piece, times `weight`, explains most of what `basis` leaves of `residual`.
+pub struct ScoreTest<'a> {
     pub weight: &'a [f64],
     pub residual: &'a [f64],
     pub basis: &'a Basis,
@@ -71,23 +72,23 @@ pub struct Hit<'a> {
 }
 
 impl Hit<'_> {
-    /// The nats that the piece would save, net of its cost, on `trusted` rows.
-    pub fn saving(&self, trusted: f64) -> f64 {
-        -0.5 * trusted * (1.0 - self.share).max(1e-5).ln() - self.piece.cost
+    /// The nats that the piece would save, net of its cost, on `effective_rows`.
+    pub fn saving(&self, effective_rows: f64) -> f64 {
+        -0.5 * effective_rows * (1.0 - self.share).max(1e-5).ln() - self.piece.cost
     }
 }
 
 impl Dictionary {
     /// Evaluates `terms` on `table`, and keeps those that are defined, vary and use allowed functions.
-    pub fn new(problem: &Problem, terms: Vec<Term>, table: &Table, usage: Use) -> Self {
-        let mut costed: Vec<(f64, Term)> =
-            terms.into_iter().map(|term| (problem.costs.term(&term), term)).collect();
+    pub fn new(problem: &Problem, terms: Vec<Named>, table: &Table, usage: Use) -> Self {
+        let mut costed: Vec<(f64, Named)> =
+            terms.into_iter().map(|piece| (problem.costs.term(&piece.1), piece)).collect();
         if !problem.limits.is_unlimited() {
-            costed.retain(|(_, term)| problem.limits.allows(&term.clone().into()));
+            costed.retain(|(_, (_, term))| problem.limits.allows(&term.clone().into()));
         }
         costed.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut seen = FxHashSet::default();
-        costed.retain(|(_, term)| seen.insert(term.fingerprint(&f64::to_bits)));
+        costed.retain(|(_, (_, term))| seen.insert(term.fingerprint(&f64::to_bits)));
         let mut costed = costed.into_iter().peekable();
         let batches =
             std::iter::from_fn(|| costed.peek().is_some().then(|| costed.by_ref().take(TILE).collect()));
@@ -119,21 +120,21 @@ impl Dictionary {
         self.usage
     }
 
-    /// For each question, the pieces among the cheapest `most` that no cheaper piece clearly beats.
-    pub fn scan(&self, questions: &[Question], most: usize) -> Vec<Vec<Hit<'_>>> {
-        let mut hits = vec![Vec::new(); questions.len()];
-        if questions.is_empty() {
+    /// For each test, the pieces among the cheapest `most` that no cheaper piece clearly beats.
+    pub fn scan(&self, tests: &[ScoreTest], most: usize) -> Vec<Vec<Hit<'_>>> {
+        let mut hits = vec![Vec::new(); tests.len()];
+        if tests.is_empty() {
             return hits;
         }
         let (mut linear, mut squared) = (Vec::new(), Vec::new());
         let units: Vec<f64> =
-            questions.iter().map(|question| self.pose(question, &mut linear, &mut squared)).collect();
-        let mut records = vec![0.0f32; questions.len()];
+            tests.iter().map(|test| self.append_test(test, &mut linear, &mut squared)).collect();
+        let mut records = vec![0.0f32; tests.len()];
         let [mut products, mut squares, mut norms, mut shares] = [const { Vec::<f32>::new() }; 4];
         for tile in self.tiles.iter().take(most.div_ceil(TILE)) {
             let count = tile.pieces.len();
             products.resize(count * linear.len() / self.rows, 0.0);
-            norms.resize(count * questions.len(), 0.0);
+            norms.resize(count * tests.len(), 0.0);
             squares.resize(tile.values.len(), 0.0);
             shares.resize(count, 0.0);
             kernels::map(&mut squares, &tile.values, |value| value * value);
@@ -141,9 +142,9 @@ impl Dictionary {
             linalg::product(&mut norms, &squares, &squared, self.rows);
             let mut columns = products.chunks_exact(count);
             for (index, own) in norms.chunks_exact_mut(count).enumerate() {
-                let along = columns.next().expect("one column per question");
+                let along = columns.next().expect("one column per test");
                 shares.copy_from_slice(own);
-                for explained in columns.by_ref().take(questions[index].basis.columns.len()) {
+                for explained in columns.by_ref().take(tests[index].basis.columns.len()) {
                     kernels::update(own, explained, |own, explained| own - explained * explained);
                 }
                 kernels::update(own, &shares, |own, whole| own.max(0.0) + RESOLUTION * whole + 1e-30);
@@ -164,23 +165,23 @@ impl Dictionary {
         hits
     }
 
-    /// Appends the question's columns, and returns the unit of its coefficients.
-    fn pose(&self, question: &Question, linear: &mut Vec<f32>, squared: &mut Vec<f32>) -> f64 {
-        let mut residual = question.residual.to_vec();
-        question.basis.remove_from(&mut residual);
+    /// Appends the test's columns, and returns the unit of its coefficients.
+    fn append_test(&self, test: &ScoreTest, linear: &mut Vec<f32>, squared: &mut Vec<f32>) -> f64 {
+        let mut residual = test.residual.to_vec();
+        test.basis.remove_from(&mut residual);
         let length = |values: &[f64]| kernels::dot(values, values).sqrt();
-        let (weight_length, residual_length) = (length(question.weight), length(&residual));
+        let (weight_length, residual_length) = (length(test.weight), length(&residual));
         kernels::scale(&mut residual, residual_length.recip());
         let unit = weight_length.recip();
         let append = |out: &mut Vec<f32>, column: &[f64], by: f64| {
             let start = out.len();
             out.resize(start + self.rows, 0.0);
-            kernels::zip(&mut out[start..], column, question.weight, |v, w| single(v * by * (w * unit)));
+            kernels::zip(&mut out[start..], column, test.weight, |v, w| single(v * by * (w * unit)));
         };
-        for column in std::iter::once(&residual).chain(&question.basis.columns) {
+        for column in std::iter::once(&residual).chain(&test.basis.columns) {
             append(linear, column, 1.0);
         }
-        append(squared, question.weight, unit);
+        append(squared, test.weight, unit);
         residual_length * unit
     }
 }
@@ -192,11 +193,11 @@ fn single(value: f64) -> f32 {
 }
 
 impl Tile {
-    fn new(batch: Vec<(f64, Term)>, table: &Table, usage: Use) -> Self {
+    fn new(batch: Vec<(f64, Named)>, table: &Table, usage: Use) -> Self {
         let rows = table.rows();
         let (mut evaluator, mut scored) = (Evaluator::default(), vec![0.0; rows]);
         let (mut pieces, mut by_piece) = (Vec::with_capacity(batch.len()), vec![0.0; batch.len() * rows]);
-        for (cost, term) in batch {
+        for (cost, (name, term)) in batch {
             let mut sum = Sum::from(term);
             let values = evaluator.evaluate(&sum, table);
             let negatives = kernels::count(values, |value| value < 0.0);
@@ -213,7 +214,7 @@ impl Tile {
                 kernels::map(&mut by_piece[pieces.len() * rows..][..rows], &scored, |value| {
                     single(value * unit)
                 });
-                pieces.push(Piece { term, cost, signed: negatives > 0 && !turned, size });
+                pieces.push(Piece { name, term, cost, signed: negatives > 0 && !turned, size });
             }
         }
         Self { values: linalg::transposed(&by_piece[..pieces.len() * rows], rows), pieces }

@@ -6,6 +6,10 @@ use super::pieces::call;
 use crate::expression::{Constant, Factor, Function, Sum, Term};
 use crate::search::equations::problem::Problem;
 
+pub const NAME: &str = "all small formulas";
+/// As many as there are other large pieces of each kind.
+const FORMULAS: usize = 4500;
+
 /// Formulas by their size: the count of their columns, ones, functions and powers.
 struct Levels<'a> {
     problem: &'a Problem,
@@ -21,15 +25,24 @@ fn is_algebraic(term: &Term) -> bool {
     algebraic
 }
 
+/// Whether the term is one call without a power, and so tells a product something that its parts do not.
+pub fn is_one_call(term: &Term) -> bool {
+    matches!(&term.factors[..], [only] if only.argument().is_some() && only.exponent.is(1.0))
+}
+
 pub fn is_bracket(term: &Term) -> bool {
     matches!(&term.factors[..], [only] if only.function() == Some(Function::Group) && only.exponent.is(1.0))
 }
 
-/// About `most` of the smallest formulas in `columns`.
-pub fn formulas(problem: &Problem, columns: &[usize], most: usize) -> Vec<Term> {
+/// The smallest formulas in `columns`, if those are few and of order one.
+pub fn formulas(problem: &Problem, columns: &[usize]) -> Vec<Term> {
+    let are_natural = columns.iter().all(|&column| (0.05..20.0).contains(&problem.summaries[column].typical));
+    if !(columns.len() <= super::FEW_COLUMNS && are_natural && problem.exact_scales && problem.uses(NAME)) {
+        return vec![];
+    }
     let singles = columns.iter().map(|&column| Factor::column(column, 1.0).into()).collect();
     let mut levels =
-        Levels { problem, by_size: vec![vec![], singles], seen: FxHashSet::default(), room: most };
+        Levels { problem, by_size: vec![vec![], singles], seen: FxHashSet::default(), room: FORMULAS };
     while levels.room > 0 && levels.by_size.len() < 8 {
         levels.grow();
     }
@@ -37,7 +50,7 @@ pub fn formulas(problem: &Problem, columns: &[usize], most: usize) -> Vec<Term> 
 }
 
 impl Levels<'_> {
-    fn offer(&mut self, terms: impl IntoIterator<Item = Term>) {
+    fn add(&mut self, terms: impl IntoIterator<Item = Term>) {
         for term in terms {
             if self.room == 0 {
                 return;
@@ -69,25 +82,25 @@ impl Levels<'_> {
 
         let algebraic = || last.iter().filter(|term| is_algebraic(term));
         for function in [Function::Log, Function::Exp, Function::Sin, Function::Cos] {
-            self.offer(algebraic().map(|term| call(function, term.clone())));
+            self.add(algebraic().map(|term| call(function, term.clone())));
         }
-        self.offer(algebraic().map(|term| call(Function::Exp, minus(term))));
+        self.add(algebraic().map(|term| call(Function::Exp, minus(term))));
         let bases = pairs(size - 1).filter(|(_, a, b)| {
             is_algebraic(b) && (is_bracket(a) || a.factors.len() == 1) && is_algebraic(a)
         });
         let bases = bases.filter(|(_, base, _)| base.factors[0].exponent.is(1.0));
         for (_, base, exponent) in bases {
             let power = exponent.times(&call(Function::Log, base.clone()));
-            self.offer([call(Function::Exp, minus(&power)), call(Function::Exp, power)]);
+            self.add([call(Function::Exp, minus(&power)), call(Function::Exp, power)]);
         }
-        self.offer(unordered().map(|(a, b)| a.times(b)));
+        self.add(unordered().map(|(a, b)| a.times(b)));
         for exponent in [-1.0, 2.0, 0.5] {
-            self.offer(last.iter().map(|term| Factor::call(Function::Group, term.clone(), exponent).into()));
+            self.add(last.iter().map(|term| Factor::call(Function::Group, term.clone(), exponent).into()));
         }
         let one = Term::constant(Constant::ONE);
         let summands = last.iter().map(|term| (&one, term)).chain(unordered());
         for (a, b) in summands.filter(|(a, b)| !is_bracket(a) && !is_bracket(b) && a != b) {
-            self.offer([b.clone(), minus(b)].map(|b| call(Function::Group, Sum::new([a.clone(), b]))));
+            self.add([b.clone(), minus(b)].map(|b| call(Function::Group, Sum::new([a.clone(), b]))));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The best two pieces together, which a greedy choice misses when neither is the best alone.
 
 use super::dictionary::Piece;
-use super::{Dictionary, Question};
+use super::{Dictionary, ScoreTest};
 use crate::kernels::{self, dot};
 use crate::linalg::cross_products;
 
@@ -12,18 +12,18 @@ const LEAST_SHARE: f64 = 1e-11;
 const REACH: usize = 8;
 
 impl Dictionary {
-    /// The pair that would save the most on `trusted` rows, among those whose places multiply to `most²` or less.
-    pub fn best_pair(&self, question: &Question, most: usize, trusted: f64) -> Option<[&Piece; 2]> {
+    /// The pair that saves the most on `effective_rows`, of those whose places multiply to `most²` or less.
+    pub fn best_pair(&self, test: &ScoreTest, most: usize, effective_rows: f64) -> Option<[&Piece; 2]> {
         let unit = |mut vector: Vec<f64>| {
-            question.basis.remove_from(&mut vector);
+            test.basis.remove_from(&mut vector);
             let length = dot(&vector, &vector).sqrt();
             kernels::scale(&mut vector, kernels::finite_or_zero(length.recip()));
             vector
         };
-        let residual = unit(question.residual.to_vec());
+        let residual = unit(test.residual.to_vec());
         let (mut pieces, mut columns, mut alongs) = (Vec::new(), Vec::new(), Vec::new());
         for (piece, mut values) in self.columns().take(most * REACH) {
-            kernels::multiply(&mut values, question.weight);
+            kernels::multiply(&mut values, test.weight);
             let values = unit(values);
             pieces.push(piece);
             alongs.push(dot(&values, &residual));
@@ -31,7 +31,7 @@ impl Dictionary {
         }
         let (count, rows) = (pieces.len(), residual.len());
         // Comparing shares times these factors is comparing description lengths, without a logarithm.
-        let prices: Vec<f64> = pieces.iter().map(|piece| (2.0 * piece.cost / trusted).exp()).collect();
+        let prices: Vec<f64> = pieces.iter().map(|piece| (2.0 * piece.cost / effective_rows).exp()).collect();
         let (mut best, mut overlaps, mut scores) = ((f64::INFINITY, None), Vec::new(), vec![0.0; count]);
         for start in (0..count).step_by(64) {
             let end = count.min(start + 64);

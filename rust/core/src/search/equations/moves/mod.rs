@@ -1,58 +1,84 @@
-//! The candidates that one equation leads to.
+//! The table of moves: the candidates that one equation leads to.
 
-mod catalogue;
-mod gaps;
-mod insert;
-mod offers;
+mod breakpoints;
+mod insertions;
+mod one_column;
 mod periodogram;
 mod pursuit;
+mod replacements;
 mod rewrite;
+mod scans;
+mod siblings;
+mod sites;
 mod sparse;
 mod starts;
-mod survey;
 
-pub use catalogue::catalogue;
-pub use sparse::{prefactor, product_starts, sparse_starts, whole_powers};
-pub use starts::first_starts;
+pub use sparse::{prefactor, sparse_starts};
+pub use starts::feature_starts;
 
 use rustc_hash::FxHashSet;
 
-use super::library::Library;
-use super::refine::{Bench, Candidate};
-use crate::expression::Sum;
+use super::refine::{Candidate, Context};
+use crate::work;
 
-/// How far one expansion looks.
+/// The occasions on which moves are made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    /// The small dictionary alone.
+pub enum Stage {
+    /// From the constant.
+    Start,
+    /// With the small dictionary alone.
     Near,
-    /// All dictionaries, shapes and rewrites.
+    /// With the rows that seem to be gross errors.
+    Regimes,
+    /// For an equation of one column.
+    OneColumn,
+    /// With the large dictionaries.
     Far,
-    /// Fast waves as well.
+    /// The same, and with the scans that are too dear to make for every parent.
     Farthest,
 }
 
-/// Scored insertions that are tried in one expansion.
-const NEAR_INSERTIONS: usize = 10;
-const FAR_INSERTIONS: usize = 56;
+type Move = (&'static str, &'static [Stage], fn(&Context) -> Vec<Candidate>);
 
-pub fn candidates(bench: &Bench, library: &Library, parent: &Sum, reach: Reach) -> Vec<Candidate> {
-    let mut candidates = vec![Candidate { expression: parent.clone(), literal: false }];
-    if reach == Reach::Near {
-        candidates.extend(insert::near(bench, library, parent, NEAR_INSERTIONS));
-        candidates.extend(rewrite::bends(bench, parent));
-    } else {
-        candidates.extend(insert::far(bench, library, parent, FAR_INSERTIONS));
-        candidates.extend(rewrite::rewrites(bench, parent));
-    }
-    if reach == Reach::Farthest {
-        candidates.extend(periodogram::fast_waves(bench, parent));
-    }
-    distinct(candidates)
+const FAR: &[Stage] = &[Stage::Far, Stage::Farthest];
+const MOVES: &[Move] = &[
+    ("power law and linear law", &[Stage::Start], starts::plain_laws),
+    ("power law times factors", &[Stage::Start], sparse::product_starts),
+    ("insert a small piece", &[Stage::Near, Stage::Far, Stage::Farthest], scans::small_pieces),
+    ("bend a term", &[Stage::Near], rewrite::bends),
+    ("erf for a sigmoid", &[Stage::Near, Stage::Far, Stage::Farthest], siblings::error_functions),
+    ("min for max", &[Stage::Near], siblings::mirrored_hinges),
+    ("step or hinge", &[Stage::Regimes], breakpoints::steps_and_hinges),
+    ("every curve of one column", &[Stage::OneColumn], one_column::curve_starts),
+    ("insert a large piece or a curve", FAR, scans::large_pieces),
+    ("logarithm for a tiny power", FAR, rewrite::logarithms),
+    ("replace a part", FAR, replacements::replacements),
+    ("drop a part", &[Stage::Near, Stage::Far, Stage::Farthest], rewrite::drops),
+    ("swap a function", FAR, siblings::swaps),
+    ("function of the whole", FAR, rewrite::functions_of_whole),
+    ("periodogram", &[Stage::Farthest], periodogram::waves),
+    ("periodogram of squares", &[Stage::Farthest], periodogram::modulated_waves),
+];
+
+/// The names of the moves and of the sparse regressions.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    MOVES.iter().map(|entry| entry.0).chain(sparse::names())
 }
 
-/// Leaves out each candidate that has the form of an earlier one, and much the same constants.
-fn distinct(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+/// The parent, which may gain from being loosened, and what the moves of `stage` make of it.
+pub fn candidates(context: &Context, stage: Stage) -> Vec<Candidate> {
+    let moves =
+        MOVES.iter().filter(|(name, stages, _)| stages.contains(&stage) && context.problem.uses(name));
+    let proposed = work::map(moves, |(name, _, propose)| {
+        let mut candidates = propose(context);
+        for candidate in &mut candidates {
+            candidate.sources.push(name);
+        }
+        candidates
+    });
+    let mut candidates: Vec<Candidate> =
+        [Candidate::new(context.parent.clone())].into_iter().chain(proposed.into_iter().flatten()).collect();
+    // Candidates of one form with much the same constants would lead to the same fit.
     let mut seen = FxHashSet::default();
     let blur = |value: f64| (2.0 * value.abs().ln()).round().copysign(value).to_bits();
     candidates.retain(|candidate| seen.insert(candidate.expression.fingerprint(&blur)));

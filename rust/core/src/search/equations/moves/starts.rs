@@ -3,7 +3,7 @@
 use crate::expression::{Constant, Factor, Sum, Term};
 use crate::fit::{Sample, quantile};
 use crate::kernels;
-use crate::search::equations::refine::{Bench, Candidate, rebalance};
+use crate::search::equations::refine::{Candidate, Context, rebalance};
 
 /// The feature beam's leading survivors are each tried as the whole law.
 const LEADING_FEATURES: usize = 3;
@@ -18,9 +18,9 @@ pub fn log_weights(sample: &Sample, share: f64) -> Vec<f64> {
     sample.target.iter().zip(&sample.root_weights).map(weight).collect()
 }
 
-/// The power law, the linear law and the best features.
-pub fn first_starts(bench: &Bench, features: &[Sum]) -> Vec<Candidate> {
-    let (problem, quick) = (bench.problem, &bench.samples.quick);
+/// The power law and the linear law.
+pub fn plain_laws(context: &Context) -> Vec<Candidate> {
+    let (problem, quick) = (context.problem, &context.samples.quick);
     let columns: Vec<usize> = (0..problem.width()).collect();
     let intercept = Term::constant(Constant::free(1.0));
     let mut starts = Vec::new();
@@ -28,17 +28,16 @@ pub fn first_starts(bench: &Bench, features: &[Sum]) -> Vec<Candidate> {
         let weights = log_weights(quick, share);
         let mut power_law = intercept.clone();
         rebalance(problem, &mut power_law, &quick.target, &weights, &columns);
-        starts.push(Candidate { expression: power_law.into(), literal: share < 0.6 });
+        starts.push(Candidate { forced: share < 0.6, ..Candidate::new(power_law) });
     }
     let slopes = columns.iter().map(|&column| Term::new(Constant::free(1.0), [Factor::column(column, 1.0)]));
-    let linear = Sum::new(slopes.chain([intercept.clone()]).collect::<Vec<_>>());
-    starts.extend(
-        (2 * linear.terms.len() < quick.rows()).then_some(Candidate { expression: linear, literal: true }),
-    );
-    for feature in features.iter().take(LEADING_FEATURES) {
-        let mut expression = feature.clone().scaled(Constant::free(1.0));
-        expression.terms.push(intercept.clone());
-        starts.push(Candidate { expression, literal: true });
-    }
+    let linear = Sum::new(slopes.chain([intercept]).collect::<Vec<_>>());
+    starts.extend((2 * linear.terms.len() < quick.rows()).then(|| Candidate::forced(linear)));
     starts
+}
+
+/// The best features, each with an intercept.
+pub fn feature_starts(features: &[Sum]) -> Vec<Candidate> {
+    let start = |feature: &Sum| Candidate::forced(Sum::one_plus(feature.clone()).scaled(Constant::free(1.0)));
+    features.iter().take(LEADING_FEATURES).map(start).collect()
 }

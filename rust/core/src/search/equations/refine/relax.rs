@@ -1,6 +1,6 @@
 //! Loosening an equation, so that a fit can carry it to a nearby form.
 
-use super::polish::anchor;
+use super::simplify::{anchor, exponent_of};
 use crate::eval::{Evaluator, Program};
 use crate::expression::{Base, Constant, Factor, Function, Sum, Term};
 use crate::kernels::{self, elementary, finite_or_zero};
@@ -74,16 +74,6 @@ fn free_exponents(problem: &Problem, sum: &mut Sum, active: &[usize]) {
             exponent_of(term, column);
         }
     }
-}
-
-/// The exponent of `column` in `term`, which takes the column up with a free exponent of zero if need be.
-pub fn exponent_of(term: &mut Term, column: usize) -> &mut Constant {
-    let place =
-        term.factors.iter().position(|factor| factor.base == Base::Column(column)).unwrap_or_else(|| {
-            term.factors.push(Factor { base: Base::Column(column), exponent: Constant::free(0.0) });
-            term.factors.len() - 1
-        });
-    &mut term.factors[place].exponent
 }
 
 /// Multiplies `term` by the power law that brings it closest to `wanted`, by regression in log space.

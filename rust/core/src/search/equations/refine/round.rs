@@ -1,6 +1,6 @@
 //! Rounding exponents and dropping parts, greedily by what the Wald test says each costs.
 
-use super::polish::polish;
+use super::simplify::simplify;
 use crate::eval::{Program, Role};
 use crate::expression::{Constant, Function, Sum};
 use crate::fit::{Centring, Convergence, Fitter, NormalEquations, Sample};
@@ -11,14 +11,17 @@ use crate::search::equations::problem::Problem;
 /// Passes of rounding and refitting, and proposals that may fail, in one call.
 const PASSES: usize = 10;
 const FAILURES: usize = 3;
-/// Steps of each refit.
+/// Steps of each refit, and of one that has to bring the loss back down to rounding.
 const STEPS: usize = 6;
+const EXACT_STEPS: usize = 24;
 /// Makes the covariance finite where constants trade freely with one another.
 const RIDGE: f64 = 1e-12;
 /// Twice the nats charged for moving any parameter by one. Long steps leave the range of the test.
 const CAUTION: f64 = 4.0;
 /// Proposals treat a loss below this multiple of the floor as this, so that the ridge does not stop them.
 const PROPOSAL_FLOOR: f64 = 1e16;
+/// A loss below this multiple of the floor is that of data without noise.
+const EXACT_FLOOR: f64 = 1e6;
 /// A part with free exponents is priced as if they were round: at most this many nats are saved by dropping it.
 const LOOSE_PART: f64 = 10.0;
 /// Larger exponents only imitate an exponential, or single out a row.
@@ -40,23 +43,26 @@ struct Stage {
     step: Vec<f64>,
 }
 
-/// The simplest equation near `expression` that would be preferred to it on `trusted` rows.
+/// The simplest equation near `expression` that would be preferred to it on `effective_rows`.
 pub fn round(
     problem: &Problem,
     expression: Sum,
     sample: &Sample,
-    trusted: f64,
+    effective_rows: f64,
     fitter: &mut Fitter,
 ) -> Option<Sum> {
-    let mut expression = polish(problem, expression);
+    let mut expression = simplify(problem, expression);
     let floor = sample.floor();
-    let limit = Convergence { steps: STEPS, tolerance: 0.5 / trusted.min(sample.rows() as f64), floor };
+    let mut limit =
+        Convergence { steps: STEPS, tolerance: 0.5 / effective_rows.min(sample.rows() as f64), floor };
     let mut loss =
         Some(fitter.fit(&mut expression, sample, limit).max(floor)).filter(|loss| loss.is_finite())?;
-    let is_final = trusted.is_infinite();
+    let is_final = effective_rows.is_infinite();
+    limit.steps = if is_final && loss < EXACT_FLOOR * floor { EXACT_STEPS } else { STEPS };
     let (mut barred, mut failures) = (Vec::new(), 0);
     for _ in 0..PASSES {
-        let trusted = trusted.min((sample.rows() as f64 - expression.free_count() as f64).max(1.0));
+        let effective_rows =
+            effective_rows.min((sample.rows() as f64 - expression.free_count() as f64).max(1.0));
         let program = Program::new(&expression);
         fitter.linearise(&program, sample);
         let (mut normal, mut centring) =
@@ -65,15 +71,15 @@ pub fn round(
         let mut choices = choices(problem, &expression, &program, &centring);
         choices.retain(|choice| !barred.contains(&choice.parameter));
         let mut stages =
-            plan(&program, &normal, choices, loss.max(PROPOSAL_FLOOR * floor), trusted, is_final);
+            plan(&program, &normal, choices, loss.max(PROPOSAL_FLOOR * floor), effective_rows, is_final);
         if stages.is_empty() {
             break;
         }
         loop {
-            let mut trial = polish(problem, apply(&expression, &program, &centring, &stages));
+            let mut trial = simplify(problem, apply(&expression, &program, &centring, &stages));
             let trial_loss = fitter.fit(&mut trial, sample, limit).max(floor);
             let saving: f64 = stages.iter().map(|stage| stage.choice.saving).sum();
-            if 0.5 * trusted * (trial_loss / loss).ln() < saving {
+            if 0.5 * effective_rows * (trial_loss / loss).ln() < saving {
                 (expression, loss) = (trial, trial_loss);
                 barred.clear();
                 break;
@@ -90,9 +96,8 @@ pub fn round(
         }
     }
     let program = Program::new(&expression);
-    (0..program.factors.len())
-        .all(|factor| program.exponent(factor).abs() <= LARGEST_EXPONENT)
-        .then_some(expression)
+    let is_moderate = |factor| program.exponent(factor).abs() <= LARGEST_EXPONENT;
+    (0..program.factors.len()).all(is_moderate).then_some(expression)
 }
 
 fn choices(problem: &Problem, expression: &Sum, program: &Program, centring: &Centring) -> Vec<Choice> {
@@ -104,18 +109,18 @@ fn choices(problem: &Problem, expression: &Sum, program: &Program, centring: &Ce
     let mut choices = Vec::new();
     for (parameter, slot) in program.parameters.iter().enumerate() {
         let present = program.constants[slot.constant];
-        let mut offer = |value, saving, removes| choices.push(Choice { parameter, value, saving, removes });
+        let mut add = |value, saving, removes| choices.push(Choice { parameter, value, saving, removes });
         match slot.role {
             Role::Exponent(index) => {
                 let term = program.factors[index].term;
                 let factor = &term_at(term).factors[index - program.terms[term].factors.start];
                 let price = Costs::exponent(factor.exponent, factor.function());
-                offer(0.0, problem.costs.factor(factor).min(price + LOOSE_PART), factor.argument().is_some());
+                add(0.0, problem.costs.factor(factor).min(price + LOOSE_PART), factor.argument().is_some());
                 let nearest = [2.0, 3.0, 4.0].map(|parts| (present * parts).round() / parts);
                 for value in
                     nearest.into_iter().chain([present.floor(), present.ceil()]).filter(|&v| v != 0.0)
                 {
-                    offer(value, price - Costs::exponent(Constant::fixed(value), factor.function()), false);
+                    add(value, price - Costs::exponent(Constant::fixed(value), factor.function()), false);
                 }
             }
             Role::Coefficient(index) => {
@@ -126,7 +131,7 @@ fn choices(problem: &Problem, expression: &Sum, program: &Program, centring: &Ce
                     matches!(program.sums[sum].function, Function::Exp | Function::Cos | Function::Cosh);
                 if sums[sum].terms.len() > 1 || is_one_at_zero {
                     let saving = Costs::TERM + problem.costs.term(term);
-                    offer(0.0, if is_loose { saving.min(LOOSE_PART) } else { saving }, !term.is_constant());
+                    add(0.0, if is_loose { saving.min(LOOSE_PART) } else { saving }, !term.is_constant());
                 }
                 if sum > 0 && !centring.drags(parameter) {
                     for value in [1.0, 0.5, 2.0].map(|size: f64| size.copysign(present)) {
@@ -134,7 +139,7 @@ fn choices(problem: &Problem, expression: &Sum, program: &Program, centring: &Ce
                             Costs::coefficient(term.coefficient) - Costs::coefficient(Constant::fixed(value));
                         // Far from the estimate the test is no guide, and the match would be chance.
                         if (present / value).ln().abs() < 0.35 {
-                            offer(value, saving, false);
+                            add(value, saving, false);
                         }
                     }
                 }
@@ -150,7 +155,7 @@ fn plan(
     normal: &NormalEquations,
     mut choices: Vec<Choice>,
     mut loss: f64,
-    trusted: f64,
+    effective_rows: f64,
     is_final: bool,
 ) -> Vec<Stage> {
     let size = program.parameters.len();
@@ -158,7 +163,7 @@ fn plan(
     curvature
         .iter_mut()
         .step_by(size + 1)
-        .for_each(|diagonal| *diagonal = *diagonal * (1.0 + RIDGE) + CAUTION * loss / trusted);
+        .for_each(|diagonal| *diagonal = *diagonal * (1.0 + RIDGE) + CAUTION * loss / effective_rows);
     let mut covariance = Cholesky::new(curvature).inverse();
     let (mut step, mut stages) = (vec![0.0; size], Vec::new());
     loop {
@@ -172,12 +177,12 @@ fn plan(
         };
         // A parameter that the data fix only loosely costs less than its usual price, so fixing it saves less.
         let priced = |choice: &Choice| {
-            let variance = covariance[choice.parameter * (size + 1)] * loss / trusted;
+            let variance = covariance[choice.parameter * (size + 1)] * loss / effective_rows;
             let discount = if is_final { (USUAL_OCCAM - occam_of_one(variance)).max(0.0) } else { 0.0 };
             Choice { saving: choice.saving - discount, ..*choice }
         };
         let profit =
-            |choice: Choice| (choice.saving - 0.5 * trusted * (rise(&choice) / loss).ln_1p(), choice);
+            |choice: Choice| (choice.saving - 0.5 * effective_rows * (rise(&choice) / loss).ln_1p(), choice);
         let profits = choices.iter().map(priced).map(profit);
         let Some((_, choice)) =
             profits.filter(|(profit, _)| *profit > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))

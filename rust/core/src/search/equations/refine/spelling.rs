@@ -1,6 +1,6 @@
 //! How a textbook would write the brackets of a finished equation.
 
-use super::polish::{is_plain_polynomial, multiplied_out};
+use super::simplify::{is_plain_polynomial, multiplied_out};
 use crate::eval::Evaluator;
 use crate::expression::{Base, Constant, Factor, Function, Sum, Term};
 use crate::fit::quantile;
@@ -100,7 +100,7 @@ fn visit(problem: &Problem, sum: &mut Sum, evaluator: &mut Evaluator) {
                 && constant.is_constant()
                 && (coefficient.value.abs() - 1.0).abs() > NEAR_ONE
                 && (varying.coefficient.free && coefficient.free && !power.free && power.value > 0.0)
-                && varying.coefficient.value.abs() * problem.profiles[column].typical.powf(power.value)
+                && varying.coefficient.value.abs() * problem.summaries[column].typical.powf(power.value)
                     > CORRECTION
             {
                 scale = if changes_sign {

@@ -25,6 +25,7 @@ fn problem() -> Problem {
         effort: 1.0,
         max_time: None,
         seed: 0,
+        disabled: &[],
         progress: &drop,
     };
     Problem::new(observed, &settings)
@@ -34,14 +35,14 @@ proptest! {
     #![proptest_config(seeded(2000))]
 
     #[test]
-    fn polishing_loosening_and_respelling_keep_values(expression in expression()) {
+    fn simplifying_loosening_and_respelling_keep_values(expression in expression()) {
         let (problem, mut evaluator) = (problem(), Evaluator::default());
         let table = &problem.all.table;
         // The search only meets equations that are defined on all its rows.
         if (0..table.rows()).all(|row| plainly(&expression, table, row).is_finite()) {
-            let polished = polish(&problem, expression.clone());
+            let simplified = simplify(&problem, expression.clone());
             let loose = relax(&problem, expression.clone(), &[0, 1], &mut evaluator);
-            for changed in [respell(&problem, polished.clone()), polished, loose] {
+            for changed in [respell(&problem, simplified.clone()), simplified, loose] {
                 let values = evaluator.evaluate(&changed, table);
                 prop_assert_eq!(first_disagreement(&expression, table, values), None, "{:?}", changed);
             }

@@ -2,7 +2,6 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use super::relax::exponent_of;
 use crate::expression::{Base, Constant, Factor, Function, Sum, Term};
 use crate::search::equations::problem::Problem;
 
@@ -12,7 +11,7 @@ const HOPED_SAVING: f64 = 4.0;
 const NEAR_ONE: f64 = 0.03;
 
 /// An equal equation that costs no more, with one coefficient of each bracket fixed.
-pub fn polish(problem: &Problem, expression: Sum) -> Sum {
+pub fn simplify(problem: &Problem, expression: Sum) -> Sum {
     let mut expression = problem.tidy(expression);
     rearrange(problem, &mut expression);
     anchor(&mut expression);
@@ -56,7 +55,7 @@ fn rearrange(problem: &Problem, sum: &mut Sum) {
             let function = *function;
             rearrange(problem, argument);
             match function {
-                Function::Group => regauge(problem, term, place),
+                Function::Group => move_powers(problem, term, place),
                 Function::Sin | Function::Cos => reduce_phase(term, place),
                 _ => {}
             }
@@ -85,8 +84,18 @@ fn power_of(term: &Term, column: usize) -> Constant {
     factor.map_or(Constant::fixed(0.0), |factor| factor.exponent)
 }
 
+/// The exponent of `column` in `term`, which takes the column up with a free exponent of zero if need be.
+pub fn exponent_of(term: &mut Term, column: usize) -> &mut Constant {
+    let place =
+        term.factors.iter().position(|factor| factor.base == Base::Column(column)).unwrap_or_else(|| {
+            term.factors.push(Factor { base: Base::Column(column), exponent: Constant::free(0.0) });
+            term.factors.len() - 1
+        });
+    &mut term.factors[place].exponent
+}
+
 /// Moves a power of each column into or out of the bracket at `place`, where that is cheaper.
-fn regauge(problem: &Problem, term: &mut Term, place: usize) {
+fn move_powers(problem: &Problem, term: &mut Term, place: usize) {
     let power = term.factors[place].exponent;
     for column in term.factors[place].argument().map(Sum::columns).unwrap_or_default() {
         let terms = term.factors[place].argument().map_or(&[][..], |argument| &argument.terms);
@@ -183,7 +192,7 @@ fn factorings(problem: &Problem, sum: &Sum) -> Vec<Sum> {
         members.terms.iter_mut().for_each(|term| term.factors.retain(|factor| !common.contains(factor)));
         let mut gathered =
             Term::product([&[Factor::call(Function::Group, members, 1.0)], &common[..]].concat());
-        regauge(problem, &mut gathered, 0);
+        move_powers(problem, &mut gathered, 0);
         let mut gathered = Sum::from(gathered);
         anchor(&mut gathered);
         others.terms.extend(gathered.terms);

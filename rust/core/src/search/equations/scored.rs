@@ -2,7 +2,7 @@
 
 use super::problem::Problem;
 use crate::expression::{Sum, Term};
-use crate::fit::{Fitter, Likelihood, Sample, Scatter};
+use crate::fit::{Fitter, Likelihood, Sample, Scatter, quantile};
 use crate::score::{Score, depends_on_units, form_cost, with_fitted_scales};
 
 /// An Occam factor from which the data pin a constant: to a third of a percent, or so.
@@ -10,14 +10,16 @@ const PINNED: f64 = 6.0;
 
 /// An equation with its constants fitted on all rows of the search.
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub struct Scored {
     pub expression: Sum,
     pub score: Score,
     /// How long it is: its nats but for the misfit, and with no charge for precision beyond what pins a constant.
     pub cost: f64,
+    /// The names of the pieces and moves that led to it.
+    pub sources: Vec<&'static str>,
 }
 
-impl Entry {
+impl Scored {
     pub fn length(&self) -> f64 {
         self.score.length()
     }
@@ -34,10 +36,20 @@ pub struct Weighted {
 }
 
 impl Weighted {
-    pub fn around(problem: &Problem, entry: &Entry) -> Self {
+    pub fn around(problem: &Problem, entry: &Scored) -> Self {
         let fitter = &mut Fitter::default();
         let weights = Scatter::around(&entry.expression, &problem.all, fitter).root_weights;
-        let all = problem.all.reweighted(&weights).working(&entry.expression, fitter);
+        Self::of(problem, problem.all.reweighted(&weights).working(&entry.expression, fitter))
+    }
+
+    /// The same, but the rows that were set aside as gross errors have the median weight.
+    pub fn with_outliers(mut self, problem: &Problem) -> Self {
+        let median = quantile(&mut self.all.root_weights.clone(), 0.5);
+        self.all.root_weights.iter_mut().filter(|weight| **weight == 0.0).for_each(|weight| *weight = median);
+        Self::of(problem, self.all)
+    }
+
+    fn of(problem: &Problem, all: Sample) -> Self {
         let [broad, quick] = [&problem.broad, &problem.quick].map(|Sample { table, .. }| Sample {
             table: table.clone(),
             target: all.target[..table.rows()].to_vec(),
@@ -59,7 +71,12 @@ fn admitted_cost(problem: &Problem, expression: &Sum) -> Option<f64> {
 /// Fits and scores `expression`, starting from these root weights.
 ///
 /// Unless the data pin its constants, a form with exact scales must beat the same form with fitted ones.
-pub fn judge(problem: &Problem, expression: Sum, start: &[f64], fitter: &mut Fitter) -> Option<Entry> {
+pub fn fit_and_score(
+    problem: &Problem,
+    expression: Sum,
+    start: &[f64],
+    fitter: &mut Fitter,
+) -> Option<Scored> {
     let entry = as_it_stands(problem, expression, start, fitter)?;
     let dimensions = problem.scorer.dimensions();
     let is_pinned = entry.score.constants > PINNED * entry.expression.free_count() as f64;
@@ -71,12 +88,12 @@ pub fn judge(problem: &Problem, expression: Sum, start: &[f64], fitter: &mut Fit
     Some(scaled.filter(|scaled| scaled.length() < entry.length()).unwrap_or(entry))
 }
 
-fn as_it_stands(problem: &Problem, expression: Sum, start: &[f64], fitter: &mut Fitter) -> Option<Entry> {
+fn as_it_stands(problem: &Problem, expression: Sum, start: &[f64], fitter: &mut Fitter) -> Option<Scored> {
     admitted_cost(problem, &expression)?;
     let (expression, scatter) = fitter.fit_with_noise(expression, &problem.all, start)?;
     let expression = problem.tidy(expression);
     let score = problem.scorer.score(&expression, admitted_cost(problem, &expression)?, &scatter, fitter)?;
     let cost =
         score.form + score.extrapolation + score.constants.min(PINNED * expression.free_count() as f64);
-    Some(Entry { expression, score, cost })
+    Some(Scored { expression, score, cost, sources: Vec::new() })
 }
