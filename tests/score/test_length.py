@@ -63,3 +63,10 @@ def test_a_constant_that_must_carry_a_unit_is_charged():
 def test_a_negative_prediction_of_a_positive_target_is_charged():
     y = DENSE[:, 0] ** 4 * (1 + NOISE / 20)
     assert score("a*x + b", DENSE, y).form > score("a*x + b", DENSE, y - 50).form + 10
+
+
+def test_counts_may_be_zero_and_the_levels_of_a_design_may_not():
+    counts = np.maximum(np.random.default_rng(0).poisson(3.5, (200, 3)), 1.0)
+    levels = np.tile(np.arange(1.0, 6), (3, 40)).T
+    assert score("a/x", counts, 1 / counts[:, 0] + NOISE / 10).extrapolation > 12
+    assert score("a/x", levels, 1 / levels[:, 0] + NOISE / 10).extrapolation < 1

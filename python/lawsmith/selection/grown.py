@@ -78,14 +78,12 @@ def with_grown(choice: Choice, grown: list[Grown], rows: Rows, screen: Screen, *
     guarded = is_law or not has_terms
     erratic = not (guarded or lawlike) and short.score.extrapolation > ERRATIC_NATS
 
+    # The rows depend on one another as the tests took them to, unless the tests averaged them.
+    tested = screen.split.rows if len(screen.split.rows.y) == len(rows.y) else rows
+
     def wins(rival: Candidate) -> bool:
         gain = predicted(rival) if erratic else max(predicted(rival), likelier(rival))
-        share = _independent_share(
-            rival.fitted,
-            short.fitted,
-            screen.split.rows if screen.split.rows.y is rows.y else rows,
-            scoring.likelihood,
-        )
+        share = _independent_share(rival.fitted, short.fitted, tested, scoring.likelihood)
         if not (guarded or (is_close and share < SATURATED)):
             return gain - PRICE * dearer(rival) > (ERRATIC_MARGIN if erratic else MARGIN * lawlike)
         return share * gain - GUARDED_PRICE * dearer(rival) > MARGIN + (1 - share) * DEPENDENT_MARGIN * is_law

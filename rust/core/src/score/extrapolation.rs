@@ -8,17 +8,20 @@ use crate::{Table, kernels};
 /// Enough to decide between approximations, and too little to displace a law with a pole or an edge.
 const MOST_NATS: f64 = 12.0;
 const UNDEFINED_NATS: f64 = 6.0;
+/// A new row is all but sure to count zero at some time, so being undefined there costs this much.
+const UNDEFINED_AT_ZERO_NATS: f64 = 18.0;
 /// Nats for each e-fold by which predictions overshoot the target's range, which is widened as the columns' are.
 const NATS_PER_FOLD: f64 = 3.0;
 /// A column is pushed beyond each end by the spread of this many values there: far if they thin out.
 const TAIL_ROWS: usize = 5;
-/// Counts thin out if their lowest value has less than this share of the rows of a value just above.
-const THINNING: f64 = 0.7;
+/// Counts thin out if their lowest or highest value has less than this share of the rows of their mode.
+const THINNING: f64 = 0.45;
 const PROBED_ROWS: usize = 64;
 
 /// Rows of a table, with one column at a time moved a little beyond the data.
 pub struct Probes {
     by_column: Vec<Table>,
+    counts: Vec<bool>,
     least: f64,
     greatest: f64,
 }
@@ -32,14 +35,20 @@ impl Probes {
             twice.with_column(column, ends.concat())
         };
         let [least, greatest] = beyond(target);
-        Self { by_column: (0..table.width()).map(pushed).collect(), least, greatest }
+        let counts = (0..table.width()).map(|column| counts_down_to_zero(table.column(column))).collect();
+        Self { by_column: (0..table.width()).map(pushed).collect(), counts, least, greatest }
     }
 
     /// A penalty in nats for what `expression` does on the probes.
     pub fn penalty(&self, expression: &Sum, evaluator: &mut Evaluator) -> f64 {
         let (program, mut overshoot, mut is_undefined) = (Program::new(expression), 0.0f64, false);
         for column in expression.columns() {
-            for value in evaluator.forward(&program, &self.by_column[column]) {
+            let rows = evaluator.forward(&program, &self.by_column[column]).len();
+            let is_undefined_below = |sum| evaluator.sum(sum)[..rows / 2].iter().any(|v| !v.is_finite());
+            if self.counts[column] && (0..program.sums.len()).any(is_undefined_below) {
+                return UNDEFINED_AT_ZERO_NATS;
+            }
+            for value in evaluator.sum(0) {
                 overshoot = overshoot.max(value - self.greatest).max(self.least - value);
                 is_undefined |= value.is_nan();
             }
@@ -58,15 +67,19 @@ fn beyond(values: &[f64]) -> [f64; 2] {
     let has_one_sign = low > 0.0 || high < 0.0;
     let push = |end: f64, inner: f64| if has_one_sign { end * (end / inner) } else { 2.0 * end - inner };
     [
-        if low == 0.0 || counts_down_to_zero(&values, low) { 0.0 } else { push(low, inner_low) },
+        if low == 0.0 || counts_down_to_zero(&values) { 0.0 } else { push(low, inner_low) },
         push(high, inner_high),
     ]
 }
 
-/// Whether the values are counts that thin out just above zero. The levels of a design do not thin out.
-fn counts_down_to_zero(values: &[f64], low: f64) -> bool {
+/// Whether the values are small counts, which thin out away from their mode. The levels of a design do not.
+fn counts_down_to_zero(values: &[f64]) -> bool {
+    if values.iter().any(|value| value.fract() != 0.0) {
+        return false;
+    }
     let rows_at = |level: f64| kernels::count(values, |value| value == level) as f64;
-    (low == 1.0 || low == 2.0)
-        && values.iter().all(|value| value.fract() == 0.0)
-        && (1..=4).any(|above| rows_at(low) < THINNING * rows_at(low + f64::from(above)))
+    let low = values.iter().copied().fold(f64::INFINITY, f64::min);
+    let mode = (0..=4).map(|above| rows_at(low + f64::from(above))).fold(0.0, f64::max);
+    let thinnest = rows_at(low).min(rows_at(kernels::largest_magnitude(values)));
+    (low == 1.0 || low == 2.0) && thinnest < THINNING * mode
 }
