@@ -35,3 +35,9 @@ def test_a_tenth_of_the_rows_may_be_gross_errors():
         model = BeamFeatRegressor().fit(table, y)
     assert model.formulas() == ["x0/x1"]
     assert "on the 90 of 100 rows" in " ".join(str(model.summary()).split())
+
+
+def test_one_gross_error_in_eleven_rows_gets_no_pole():
+    y = 0.35 * X[:11] + 4 + np.random.default_rng(0).normal(0, 0.003, 11) + 4 * (np.arange(11) == 9)
+    with pytest.warns(OutlierWarning, match="Row 9"):
+        assert BeamFeatRegressor().fit(X[:11, None], y).formulas() == ["x0"]

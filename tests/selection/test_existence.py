@@ -31,3 +31,10 @@ def test_the_best_equation_that_failed_is_shown_first():
         summary = str(BeamFeatRegressor().fit(X, y).summary())
     assert summary.startswith("No equation passed the tests. The best was y = ")
     assert "p-value" in summary.split("\n\n")[0]
+
+
+def test_the_runs_of_a_small_factorial_are_independent():
+    rng = np.random.default_rng(0)
+    dose, kind = np.repeat([[0.5, 1, 2, 0.5, 1, 2], [0, 0, 0, 1, 1, 1]], 10, axis=1)
+    y = 19 * np.sqrt(dose) - 3.5 * kind + 3.7 * rng.standard_normal(60)
+    assert 0 in BeamFeatRegressor().fit(np.column_stack([dose, kind]), y).expression_.columns()

@@ -35,6 +35,10 @@ def cautions(equation: Equation) -> list[str]:
         said.append(
             f"No equation passed the tests. The best was {equation.line(failure.expression)}. {outcome}."
         )
+        if equation.design.dependence in ("serial", "replicates"):
+            said.append(
+                'If the rows are independent runs, whatever their order, say so with rows="independent".'
+            )
     is_exact = fitted.training.value > 1 - 1e-12
     if len(fitted.expression.free_constants()) > LONG_CONSTANTS and not (fitted.model.parameters or is_exact):
         said.append("This equation is a long approximation, and not a law.")

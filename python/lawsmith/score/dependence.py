@@ -17,8 +17,9 @@ from lawsmith.split.rows import Rows
 MOST_RUNS = 256
 # The nats that a variance between clusters costs, on a table of one column.
 VARIANCE_NATS = 3.0
-# The prior odds, in nats, against a series where sorting by a column explains the order of the rows.
-SORTED_NATS = 2.5
+# The nats of a correlation between neighbours, and more where sorting by a column explains their order.
+LAG_NATS = 1.5
+SORTED_NATS = 1.0
 # The variance between clusters as a multiple of that within them, and the correlation between neighbours.
 RATIOS = np.geomspace(0.03, 1e8, 20)[:, None]
 CORRELATIONS = np.array([-0.8, -0.5, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
@@ -35,12 +36,14 @@ def dependence_saving(residuals: np.ndarray, rows: Rows, *, along_column: bool =
     savings, variance_nats = [0.0], VARIANCE_NATS / rows.X.shape[1]
     if rows.serial or along_column:
         correlations = CORRELATIONS if rows.serial else CORRELATIONS[CORRELATIONS > 0]
-        savings.append(_by_lag(residuals, total, correlations) - SORTED_NATS * is_sorted(rows.X))
+        savings.append(_by_lag(residuals, total, correlations) - LAG_NATS - SORTED_NATS * is_sorted(rows.X))
     if rows.steps is not None and not along_column:
         savings.append(_by_runs(residuals, total, rows.steps) - variance_nats)
     if rows.clusters is not None and (rows.replicated or not rows.serial):
         sums, sizes = np.bincount(rows.clusters, residuals), np.bincount(rows.clusters)
-        savings.append(_by_clusters(total, sums, sizes) - variance_nats)
+        # The more often a setting recurs, the likelier it is a level of a design, whose runs are independent.
+        design_nats = max(math.log(sizes.mean() / 2), 0.0) * rows.replicated
+        savings.append(_by_clusters(total, sums, sizes) - variance_nats - design_nats)
     return max(savings)
 
 

@@ -63,12 +63,13 @@ def _formulas(rows: Rows) -> Iterator[Formula]:
     def powers(columns: list[int]) -> str:
         return "".join(f"*x{j}^b{varying.index(j) + 1}" for j in columns)
 
+    graded = [j for j in varying if len(np.unique(rows.X[:, j])) > 2]
     slopes = "".join(f"b{place + 1}*x{j} + " for place, j in enumerate(varying))
     yield formula(f"{slopes}intercept", "multiple linear regression", PLANE_NATS)
     yield formula(f"a*exp({slopes.removesuffix(' + ')})", "log-linear model", LINK_NATS)
     if rows.X[:, varying].min() >= 0:
         yield formula(f"a/({slopes}1)", "reciprocal model", LINK_NATS)
-        for j, k in permutations(varying) if len(varying) == 2 else ():
+        for j, k in permutations(varying) if len(varying) == 2 == len(graded) else ():
             yield formula(f"Vmax*x{j}/(Km*(1 + x{k}/Ki) + x{j})", "competitive inhibition", INHIBITION_NATS)
             yield formula(
                 f"Vmax*x{j}/((Km + x{j})*(1 + x{k}/Ki))", "noncompetitive inhibition", INHIBITION_NATS

@@ -14,6 +14,9 @@ from lawsmith.score.length import Score, Scoring
 from lawsmith.split.holdout import Split
 from lawsmith.split.rows import Rows
 
+# An equation within this many nats of another is nearly as brief.
+NEAR = 3.0
+
 
 class Candidate(NamedTuple):
     #: With the constants of the search rows.
@@ -64,7 +67,10 @@ class Shortlist(NamedTuple):
     def for_tests(self, split: Split) -> Split:
         """The rows as the tests take them: dependent only if the shortest description of all needs that.
 
-        Sorting a table makes neighbours alike, but cannot leave the residuals of its law correlated.
+        Sorting a table makes neighbours alike, but cannot leave the residuals of its law correlated. What
+        replicates share is lack of fit, if an equation that is nearly as brief leaves none of it.
         """
         best = min([self.nothing, *self.candidates], key=lambda one: one.length)
-        return split.averaged() if best.score.saving > 0 else split.as_independent()
+        reach = min(best.length + NEAR * (not split.rows.serial), self.nothing.length)
+        has_plain_rival = any(one.length < reach and not one.score.saving for one in self.candidates)
+        return split.averaged() if best.score.saving > 0 and not has_plain_rival else split.as_independent()

@@ -104,9 +104,9 @@ pub fn gamma_misfit(target: &[f64], fitted: &[f64], root_weights: &[f64]) -> f64
     if misfit.is_finite() { misfit } else { f64::NAN }
 }
 
-/// Fewer than a dozen rows fix the noise too loosely to call any of them gross.
+/// Fewer than ten rows fix the noise too loosely to call any of them gross.
 fn most_gross(rows: usize) -> usize {
-    if rows < 12 { 0 } else { (MOST_GROSS_SHARE * rows as f64).round() as usize }
+    if rows < 10 { 0 } else { (MOST_GROSS_SHARE * rows as f64).round() as usize }
 }
 
 /// The likelihood of squared residuals under variances of a given shape, at their best scale.

@@ -17,6 +17,8 @@ const IDLE_FUNCTION: f64 = 4.0;
 /// it is an exponential in disguise, and costs so many nats for each degree beyond a square.
 const REMOTE: f64 = 0.04;
 const REMOTE_POWER: f64 = 1.5;
+/// Nats for a pole between the rows, which can reach any one of them.
+const POLE: f64 = 6.0;
 /// Nats for predicting a negative size, or a share above the whole.
 const OUT_OF_BOUNDS: f64 = 12.0;
 /// A target that comes this near to 1 or to 100, and never passes it, is a share.
@@ -68,7 +70,12 @@ impl Scorer {
         for (index, (flat, argument)) in program.sums.iter().zip(expression.sums()).enumerate() {
             let values = fitter.evaluator.sum(index);
             match flat.function {
-                Function::Group => continue,
+                Function::Group => {
+                    let divides = flat.factor.is_some_and(|factor| program.exponent(factor) < 0.0);
+                    let positive = kernels::count(values, |value| value > 0.0);
+                    penalty += POLE * f64::from(divides && 0 < positive && positive < values.len());
+                    continue;
+                }
                 Function::Exp if kernels::count(values, |value| value.abs() < LARGEST_EXPONENTIAL) == 0 => {
                     return None;
                 }
