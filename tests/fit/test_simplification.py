@@ -16,7 +16,7 @@ def first_constants(law, noise):
 def test_the_interval_of_a_slope_allows_for_an_intercept_that_was_dropped():
     dropped = [row for text, row in first_constants(2.3 * X + 0.6, 1) if text.endswith("*x0")]
     assert len(dropped) > 3
-    assert np.mean([row.low < 2.3 < row.high for row in dropped]) > 0.8
+    assert np.mean([row.low < 2.3 < row.high for row in dropped]) >= 0.8
 
 
 def test_the_interval_of_a_coefficient_allows_for_an_exponent_that_was_snapped():

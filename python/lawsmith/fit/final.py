@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +17,16 @@ from lawsmith.fit.constants import Refit, accuracy, as_fitted, fit, refit, witho
 from lawsmith.fit.likelihood import Accuracy, Likelihood
 from lawsmith.fit.simplification import Revisions, estimable_exponents, widened
 from lawsmith.fit.snapping import snap
-from lawsmith.fit.uncertainty import Estimate, Linearised, Spread, normal_spread, t_quantile, with_quantiles
+from lawsmith.fit.steps import step_intervals
+from lawsmith.fit.uncertainty import (
+    Alternative,
+    Estimate,
+    Linearised,
+    Spread,
+    normal_spread,
+    t_quantile,
+    with_quantiles,
+)
 from lawsmith.split.dependence import in_long_blocks
 from lawsmith.split.rows import Rows
 
@@ -88,7 +98,7 @@ class FinalFit(NamedTuple):
             else one
             for one in found.estimates
         )
-        estimates = self._widened(estimates, fitted, line)
+        estimates = tuple(sorted((*self._widened(estimates, fitted, line), *self._steps(fitted))))
 
         sample, values = self.sample, self._sampled(fitted.values)
         spread = normal_spread(fitted, likelihood, 1.0 if sample.clusters is None else found.inflation)
@@ -135,6 +145,16 @@ class FinalFit(NamedTuple):
         return self._linearised(
             Refit(snapped, evaluate(snapped.expression, rows.X, threads), fitted.noise), exact
         )
+
+    def _steps(self, fitted: Refit) -> Iterator[Estimate]:
+        rows = self.sample._replace(weights=self._sampled(fitted.noise.weights))
+        for position, ends in (
+            step_intervals(fitted.expression, rows).items() if self.likelihood.has_scale else ()
+        ):
+            value = list(fitted.expression.constants())[position][0].value
+            yield Estimate(
+                position, value, (ends[1] - ends[0]) / 4, tuple(Alternative(end, 0.0) for end in ends)
+            )
 
     def _widened(
         self, estimates: tuple[Estimate, ...], fitted: Refit, line: Linearised

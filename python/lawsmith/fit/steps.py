@@ -1,6 +1,8 @@
-"""Fit the place of a step, which has no slope for the optimiser to follow."""
+"""The place of a step, which has no slope for the optimiser or a standard error to follow."""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,25 +10,51 @@ from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.tree import Call, Constant, Sum
 from lawsmith.split.rows import Rows
 
+# The 95% point of the likelihood ratio for a threshold, which is not chi-squared (Hansen, 2000).
+CRITICAL = 7.35
+
 
 def with_steps_placed(expression: Sum, rows: Rows) -> Sum:
     """The expression with each fitted step between the two rows where it leaves the least absolute error."""
-    calls = [factor.base for factor in expression.factors() if isinstance(factor.base, Call)]
-    for argument in [call.argument for call in calls if call.function == "step"]:
-        shift = next((term.coefficient for term in argument.terms if not term.factors), None)
-        if shift is None or not shift.free:
-            continue
-        position = next(i for i, (one, _) in enumerate(expression.constants()) if one == shift)
-        off, on = (
-            np.abs(rows.y - evaluate(expression.with_constants({position: Constant(far, True)}), rows.X))
-            for far in (-np.inf, np.inf)
-        )
-        levels, level = np.unique(evaluate(argument, rows.X), return_inverse=True)
-        gains = np.nan_to_num(on - off) * (1.0 if rows.weights is None else rows.weights)
-        # What is gained by switching the step off up to and including each level.
-        gained = np.cumsum(np.bincount(level, gains))[:-1]
-        if len(gained):
-            best = int(np.argmax(gained))
-            moved = shift.value - float(levels[best : best + 2].mean())
-            expression = expression.with_constants({position: Constant(moved, True)})
+    for position, argument in list(_steps(expression)):
+        shifts, losses = _profile(expression, position, argument, rows, np.abs)
+        if len(losses):
+            best = int(np.argmin(losses))
+            moved = Constant(float(shifts[best : best + 2].mean()), True)
+            expression = expression.with_constants({position: moved})
     return expression
+
+
+def step_intervals(expression: Sum, rows: Rows) -> dict[int, tuple[float, float]]:
+    """By its position, the 95% interval of each step's shift. The weights of `rows` are their precisions."""
+    intervals = {}
+    for position, argument in _steps(expression):
+        shifts, losses = _profile(expression, position, argument, rows, np.square)
+        if len(losses):
+            near = np.flatnonzero(losses <= losses.min() + CRITICAL)
+            intervals[position] = float(shifts[near[-1] + 1]), float(shifts[near[0]])
+    return intervals
+
+
+def _steps(expression: Sum) -> Iterator[tuple[int, Sum]]:
+    """The position of each fitted shift of a step, and the step's argument."""
+    constants = [one for one, _ in expression.constants()]
+    for base, _ in expression.factors():
+        if isinstance(base, Call) and base.function == "step":
+            for term in base.argument.terms:
+                if term.coefficient.free and not term.factors:
+                    yield constants.index(term.coefficient), base.argument
+
+
+def _profile(
+    expression: Sum, position: int, argument: Sum, rows: Rows, loss: Callable[[np.ndarray], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The falling shifts at which a row changes sides, and the loss between each two, but for a constant."""
+    off, on = (
+        evaluate(expression.with_constants({position: Constant(far, True)}), rows.X)
+        for far in (-np.inf, np.inf)
+    )
+    levels, level = np.unique(evaluate(argument, rows.X), return_inverse=True)
+    changes = np.nan_to_num(loss(rows.y - off) - loss(rows.y - on))
+    losses = np.cumsum(np.bincount(level, changes * (1.0 if rows.weights is None else rows.weights)))[:-1]
+    return list(expression.constants())[position][0].value - levels, losses

@@ -140,6 +140,7 @@ class Linearised(NamedTuple):
         constants = [constant for constant, _ in self.expression.constants()]
         free = np.array([constants[i].free or i in (together or ()) for i in self.positions], dtype=bool)
         scales = np.abs(self.rows.X).max(axis=0, initial=0.0)
+        free &= scales > 0
         scales[scales == 0] = 1.0
         slopes, residual = self.rows.X / scales, self.rows.y
 
