@@ -72,7 +72,8 @@ def _measured(expression: Sum, values: np.ndarray, rows: Rows, likelihood: Likel
     loss, root, _ = likelihood.linearise(values, rows.y, noise.weights)
     some = slice(None, None, len(values) // INFORMATION_ROWS + 1 if expression.columns() else 1)
     slopes = jacobian(expression, rows.X[some])[1] * root[some, None]
-    return Refit(Fit(expression, loss, slopes.T @ slopes), values, noise)
+    with np.errstate(over="ignore", invalid="ignore"):  # `inverse_root` allows for it
+        return Refit(Fit(expression, loss, slopes.T @ slopes), values, noise)
 
 
 def weighted(expression: Sum, rows: Rows, likelihood: Likelihood) -> Rows:
