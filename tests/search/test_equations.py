@@ -67,6 +67,7 @@ LAWS = {
     "wave of a product": ("3*sin(7.3*a*b/c)", [(1, 2)] * 3),
     "smaller of two": ("3*c*min(a, b)", [POSITIVE] * 3),
     "larger of two": ("3*c*max(a, b)", [POSITIVE] * 3),
+    "rounded corner": ("a + b + sqrt(c^2 + (a - b)^2)", [(-5, 5)] * 3),
     "fast wave": ("3*sin(7.3*a)", [(-30, 30), (-30, 30)]),
 }
 

@@ -48,6 +48,7 @@ const MOVES: &[Move] = &[
     ("bend a term", &[Stage::Near], rewrite::bends),
     ("erf for a sigmoid", &[Stage::Near, Stage::Far, Stage::Farthest], siblings::error_functions),
     ("min for max", &[Stage::Near], siblings::mirrored_hinges),
+    ("round a corner", &[Stage::Near, Stage::Far, Stage::Farthest], siblings::rounded_corners),
     ("step or hinge", &[Stage::Regimes], breakpoints::steps_and_hinges),
     ("every curve of one column", &[Stage::OneColumn], one_column::curve_starts),
     ("insert a large piece or a curve", FAR, scans::large_pieces),

@@ -5,19 +5,46 @@ use std::f64::consts::{E, FRAC_2_SQRT_PI};
 use super::insertions::{MOST_FOLDS, TOWARDS_POLE};
 use super::rewrite::{Position, calls, replaced};
 use crate::eval::Evaluator;
-use crate::expression::Function::{Asin, Atan, Cos, Erf, Exp, Group, Hinge, Log, Sin, Sinh, Tanh};
+use crate::expression::Function::{Abs, Asin, Atan, Cos, Erf, Exp, Group, Hinge, Log, Sin, Sinh, Tanh};
 use crate::expression::{Base, Constant, Factor, Sum, Term};
 use crate::kernels::{self, dot};
 use crate::search::equations::refine::{Candidate, Context};
 
+/// A corner starts rounded over this share of its argument's reach.
+const ROUNDED: f64 = 0.3;
 /// The closest `erf` and `tanh` differ by about a hundredth of their rise. Telling them apart by three standard
 /// errors takes a signal of this many.
 const RESOLVES_ERF: f64 = 300.0;
 
 pub fn swaps(context: &Context) -> Vec<Candidate> {
-    let swap = |at, sibling| Candidate::new(replaced(context, context.parent, at, &[sibling]));
-    let all = |(at, call)| siblings(context, call).into_iter().map(move |sibling| swap(at, sibling));
-    calls(context.parent).into_iter().flat_map(all).collect()
+    let mut found = Vec::new();
+    for (at, call) in calls(context.parent) {
+        for (part, rest) in parts(call) {
+            for sibling in siblings(context, &part) {
+                let factors: Vec<Factor> = rest.iter().cloned().chain([sibling]).collect();
+                found.push(Candidate::new(replaced(context, context.parent, at, &factors)));
+            }
+        }
+    }
+    found
+}
+
+/// The call itself, and each factor of an exponential of a sum whose fitted exponent hints at another curve.
+/// Each comes with what is left of the call.
+fn parts(call: &Factor) -> Vec<(Factor, Option<Factor>)> {
+    let mut found = vec![(call.clone(), None)];
+    if let Base::Call(Exp, Sum { terms }) = &call.base
+        && terms.len() > 1
+    {
+        let exponential = |terms: Vec<Term>| Factor::call(Exp, Sum::new(terms), 1.0);
+        for (place, term) in terms.iter().enumerate() {
+            if term.factors.iter().any(|factor| factor.exponent.free) {
+                let rest = [&terms[..place], &terms[place + 1..]].concat();
+                found.push((exponential(vec![term.clone()]), Some(exponential(rest))));
+            }
+        }
+    }
+    found
 }
 
 /// The parent times `min(a, b)` where it divides by `max(a, b)`, and the reverse. Their product is `a*b`.
@@ -34,6 +61,31 @@ pub fn mirrored_hinges(context: &Context) -> Vec<Candidate> {
     };
     let divisors = calls(context.parent).into_iter().filter(|(_, call)| call.exponent.value < 0.0);
     divisors.filter_map(mirror).collect()
+}
+
+/// The parent with the corner of `abs(u)` or of a hinge rounded to `sqrt(u² + v²)`, by a constant or a column.
+pub fn rounded_corners(context: &Context) -> Vec<Candidate> {
+    let table = &context.samples.quick.table;
+    let reach = |sum: &Sum| kernels::largest_magnitude(Evaluator::default().evaluate(sum, table));
+    let columns = context.active.iter().map(|&column| Factor::column(column, 2.0).into());
+    let squares: Vec<Term> = columns.chain([Term::constant(Constant::ONE)]).collect();
+    let mut found = Vec::new();
+    for (at, call) in calls(context.parent) {
+        let Base::Call(function @ (Abs | Hinge), u) = &call.base else { continue };
+        for square in &squares {
+            let size = (ROUNDED * reach(u)).powi(2) / reach(&square.clone().into());
+            let inside =
+                [Factor::call(Group, u.clone(), 2.0).into(), square.clone().scaled(Constant::free(size))];
+            let mut rounded: Sum = Factor::call(Group, Sum::new(inside), 0.5).into();
+            if *function == Hinge {
+                rounded = Sum::new([&rounded.terms[..], &u.terms].concat()).scaled(Constant::fixed(0.5));
+            }
+            let mut changed = context.parent.clone();
+            changed.sum_mut(at.sum).terms[at.term].factors[at.slot].base = Base::Call(Group, rounded);
+            found.push(Candidate::new(changed));
+        }
+    }
+    found
 }
 
 /// The parent with `erf` in the place of a `tanh` or a logistic curve, if the data could tell them apart.
