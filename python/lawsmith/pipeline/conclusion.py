@@ -56,7 +56,7 @@ def conclude(
         in_use=front.index(fitted),
         digits=needed_digits(fitted.expression, final.sample.X),
         shrunken=final.revisions is None,
-        leaves_a_pattern=has_pattern and is_incomplete(chosen, searched.split.rows),
+        leaves_a_pattern=has_pattern and is_incomplete(choice, searched.split.rows),
         testing=_testing(screen, design, renamed(verdicts, fitted.expression))._replace(
             failure=choice.failure
         ),

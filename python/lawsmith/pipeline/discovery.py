@@ -58,7 +58,8 @@ def _test(proposers: Proposers, searched: Searched, shortlist: Shortlist, screen
     else:
         choice = choose(shortlist, rows, screen)
     short = choice.chosen
-    is_law = lawlike and varying(short.proposed) and not leaves_a_pattern(short.fitted, rows)
+    is_law = lawlike and bool(varying(short.proposed)) and not leaves_a_pattern(short.fitted, rows)
+    choice = choice._replace(is_law=is_law)
     is_small_curve = (
         screen.split.whole and screen.scoring.likelihood.has_scale and only_column(rows.X) is not None
     )

@@ -37,6 +37,8 @@ class Choice(NamedTuple):
     #: What can refit the chosen equation, if growth found it.
     grown: Grown | None = None
     failure: Failure | None = None
+    #: Whether the chosen equation is known to be short and to leave no pattern.
+    is_law: bool = False
 
 
 def choose(shortlist: Shortlist, rows: Rows, screen: Screen) -> Choice:
@@ -65,7 +67,7 @@ def choose(shortlist: Shortlist, rows: Rows, screen: Screen) -> Choice:
         share, own = _share(rank, screen), screen.for_model(candidate.model)
         if _overall(candidate, rank, screen) > screen.level:
             continue
-        screened = own.run(candidate.proposed, share)
+        screened = own.run(candidate.proposed, share, passed_whole=True)
         verdicts = verdicts or screened.verdicts
         if screened.expression is not candidate.proposed:
             pruned = candidate.model._replace(expression=screened.expression, family=None)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from lawsmith.fit.constants import Refit
-from lawsmith.selection.candidates import Candidate
+from lawsmith.selection.choice import Choice
 from lawsmith.split.correlation import TINY, standardised
 from lawsmith.split.rows import Rows
 
@@ -50,6 +50,8 @@ def leaves_a_pattern(fitted: Refit, rows: Rows, level: float = PATTERN) -> bool:
     return bool(strongest > ndtri(level / (6 * rows.X.shape[1])) ** 2)
 
 
-def is_incomplete(chosen: Candidate, rows: Rows) -> bool:
+def is_incomplete(choice: Choice, rows: Rows) -> bool:
     """Whether the residuals so clearly follow their neighbours, or a column, that the user should know."""
-    return chosen.score.saving > PATTERN_NATS or leaves_a_pattern(chosen.fitted, rows, STRONG_PATTERN)
+    if choice.chosen.score.saving > PATTERN_NATS:
+        return True
+    return not choice.is_law and leaves_a_pattern(choice.chosen.fitted, rows, STRONG_PATTERN)

@@ -76,10 +76,11 @@ class Screen:
         correction = self.tests.correction and self.tests.correction._replace(prior=model.prior)
         return replace(self, tests=self.tests._replace(correction=correction))
 
-    def run(self, expression: Sum, share: float = 1.0) -> Screened:
+    def run(self, expression: Sum, share: float = 1.0, *, passed_whole: bool = False) -> Screened:
         """Test at `share` of the level; drop the weakest part and refit on the search rows until all pass.
 
-        Every term that was ever tested stays in the family of the correction.
+        Every term that was ever tested stays in the family of the correction. An equation that has
+        `passed_whole` is tested as a whole again only if it loses a part.
         """
         failed: list[Verdict] = []
         while varying(expression):
@@ -93,7 +94,7 @@ class Screen:
                 | self._refused(expression, rows)
             )
             if not failing.any():
-                if self.overall(expression, rows) <= self.level * share:
+                if (passed_whole and not failed) or self.overall(expression, rows) <= self.level * share:
                     return Screened(
                         expression, (*map(Verdict, evidence, q.tolist(), [True] * len(q)), *failed)
                     )
