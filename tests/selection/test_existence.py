@@ -38,3 +38,9 @@ def test_the_runs_of_a_small_factorial_are_independent():
     dose, kind = np.repeat([[0.5, 1, 2, 0.5, 1, 2], [0, 0, 0, 1, 1, 1]], 10, axis=1)
     y = 19 * np.sqrt(dose) - 3.5 * kind + 3.7 * rng.standard_normal(60)
     assert 0 in BeamFeatRegressor().fit(np.column_stack([dose, kind]), y).expression_.columns()
+
+
+def test_copies_of_rows_let_no_equation_pass_through_noise():
+    rng = np.random.default_rng(0)
+    with pytest.warns(NoDiscoveriesWarning):
+        BeamFeatRegressor().fit(rng.random((8, 20)).repeat(3, axis=0), rng.normal(size=8).repeat(3))

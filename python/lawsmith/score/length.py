@@ -84,4 +84,9 @@ class Scoring(NamedTuple):
                 (rows.y - one.values) * np.sqrt(one.noise.weights), rows, along_column=lacks_fit
             )
 
-        return [score._replace(saving=saving(one)) for score, one in zip(scores, fits, strict=True)]
+        # With a constant for each setting, an equation passes through any means.
+        most = rows.n_clusters - 1 if rows.replicated else math.inf
+        return [
+            score._replace(saving=saving(one)) if len(one.fit.information) <= most else Score()
+            for score, one in zip(scores, fits, strict=True)
+        ]
