@@ -205,3 +205,7 @@ def test_a_start_from_another_proposer_is_refitted():
     start = start.freed([i for i, (one, _) in enumerate(start.constants()) if abs(one.value) != 1])
     found = search(X, y, starts=[start], max_time=1e-6).shortlist[0]
     assert np.std(y - evaluate(found, X)) < 2e-4 * y.std()
+
+
+def test_a_noisy_law_of_two_terms_on_a_wide_table_needs_no_growth():
+    assert search(*table("a*b/c + log(d)/2", [(1, 5)] * 8, noise=0.1, rows=3000)).lawlike

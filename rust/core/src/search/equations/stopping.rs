@@ -34,6 +34,8 @@ const PRECISE: f64 = 4.6;
 /// to, and gets this share of the budget.
 const LONG: f64 = 65.0;
 const WITHOUT_A_LAW: f64 = 0.3;
+/// A law under much noise is believed only if it has this many terms at most.
+const FEW_TERMS: usize = 4;
 /// Neighbouring residuals must agree by this many standard errors to count as a pattern.
 const PATTERN: f64 = 4.0;
 /// Rows have near neighbours only in this many columns or fewer.
@@ -48,6 +50,8 @@ pub struct Diagnosis {
     /// The nats by which another equation's form may be better.
     room: f64,
     cost: f64,
+    /// Those inside calls too.
+    terms: usize,
     is_class: bool,
 }
 
@@ -62,7 +66,8 @@ impl Diagnosis {
         let is_incomplete = pattern > 0.0 || samples.all.root_weights.contains(&0.0);
         let room = (excess.max(0.0) + MISSING_TERM * f64::from(is_incomplete)).min(MOST_ROOM);
         let is_class = problem.all.likelihood != Likelihood::Normal;
-        Self { log_snr, has_pattern: pattern > 0.0, room, cost: best.cost, is_class }
+        let terms = best.expression.sums().iter().map(|sum| sum.terms.len()).sum();
+        Self { log_snr, has_pattern: pattern > 0.0, room, cost: best.cost, terms, is_class }
     }
 
     /// Whether the equation is taken for the law.
@@ -76,7 +81,7 @@ impl Diagnosis {
             self.is_settled() || (self.cost < LONG && !self.has_pattern)
         } else {
             // Under more noise, a sum of many plain terms is only the start of a longer one.
-            self.is_settled() && self.cost < 0.5 * LONG
+            self.is_settled() && self.terms <= FEW_TERMS
         }
     }
 
