@@ -26,6 +26,7 @@ POWER_NATS = 1.5
 # Of the exponential or the reciprocal of a plane, and of each law of enzyme inhibition.
 LINK_NATS = 4.0
 INHIBITION_NATS = 6.0
+INHIBITIONS = {"competitive": "Km*(1 + I/Ki) + S", "noncompetitive": "(Km + S)*(1 + I/Ki)"}
 PROPOSED = 4
 
 
@@ -70,10 +71,11 @@ def _formulas(rows: Rows) -> Iterator[Formula]:
     if rows.X[:, varying].min() >= 0:
         yield formula(f"a/({slopes}1)", "reciprocal model", LINK_NATS)
         for j, k in permutations(varying) if len(varying) == 2 == len(graded) else ():
-            yield formula(f"Vmax*x{j}/(Km*(1 + x{k}/Ki) + x{j})", "competitive inhibition", INHIBITION_NATS)
-            yield formula(
-                f"Vmax*x{j}/((Km + x{j})*(1 + x{k}/Ki))", "noncompetitive inhibition", INHIBITION_NATS
-            )
+            for kind, below in INHIBITIONS.items():
+                text = respelled(f"Vmax*S/({below})", {"S": f"x{j}", "I": f"x{k}"})
+                yield formula(text, f"{kind} inhibition", INHIBITION_NATS)._replace(
+                    bounds=[(0.0, math.inf)] * 3
+                )
     positive = [j for j in varying if rows.X[:, j].min() > 0]
     if positive == varying:
         yield formula(f"a{powers(varying)}", "product of powers", POWERS_NATS)
