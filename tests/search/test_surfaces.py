@@ -22,3 +22,11 @@ def test_a_standard_form_in_two_columns_is_found_on_twenty_rows(family, y):
     model = BeamFeatRegressor().fit(X, y * NOISE)
     assert f"{family}: " in str(model.summary())
     assert model.predict(X) == pytest.approx(y, rel=0.04)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_round_exponents_are_judged_under_proportional_noise(seed):
+    rng = np.random.default_rng(seed)
+    table = np.exp(rng.uniform([-1, 5.4, 0], [1.5, 6, 3], (30, 3)))
+    y = 8.3 * table[:, 0] * table[:, 1] / table[:, 2] * (1 + 0.08 * rng.standard_normal(30))
+    assert BeamFeatRegressor().fit(table, y).formulas() == ["x0*x1/x2"]

@@ -15,7 +15,7 @@ use super::refine::{Candidate, Context, simplify};
 use super::scored::{Scored, Weighted, fit_and_score};
 use super::stopping::{self, Diagnosis};
 use crate::expression::{Constant, Sum, Term};
-use crate::fit::{Fitter, Likelihood, Observed};
+use crate::fit::{Fitter, Likelihood, Observed, Scatter};
 use crate::limits::Limits;
 use crate::work::{self, Stop};
 use crate::{Error, Result};
@@ -142,11 +142,23 @@ impl Search<'_> {
     fn start(&mut self, features: &[Sum]) {
         let samples = Weighted::around(self.problem, &self.constant);
         let context = self.context(&self.constant, &samples, &[]);
-        let mut starts =
-            [moves::candidates(&context, Stage::Start), moves::feature_starts(features)].concat();
-        let given = self.settings.starts.iter().filter_map(|start| self.problem.import(start));
-        starts.extend(given.map(|start| Candidate::forced(simplify(self.problem, start.unnamed()))));
-        self.admit(context.refine(&starts, NEAR_FINALISTS + self.settings.starts.len()));
+        let starts = [moves::candidates(&context, Stage::Start), moves::feature_starts(features)].concat();
+        self.admit(context.refine(&starts, NEAR_FINALISTS));
+        for given in self.settings.starts {
+            self.admit(self.rounded(given).into_iter().flatten());
+        }
+    }
+
+    /// A given equation, and what rounding makes of it under its own noise.
+    fn rounded(&self, given: &Sum) -> Option<Vec<Scored>> {
+        let (problem, fitter) = (self.problem, &mut Fitter::default());
+        let start = simplify(problem, problem.import(given)?.unnamed());
+        let weights = Scatter::around(&start, &problem.all, fitter).root_weights;
+        let parent = fit_and_score(problem, start.clone(), &weights, fitter)?;
+        let samples = Weighted::around(problem, &parent);
+        let mut found = self.context(&parent, &samples, &[]).refine(&[Candidate::forced(start)], 0);
+        found.push(parent);
+        Some(found)
     }
 
     /// Refits the best equation without its farthest rows, in case many gross errors hide one another.
