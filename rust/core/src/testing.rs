@@ -79,7 +79,7 @@ pub fn standard(function: Function) -> fn(f64) -> f64 {
         Function::Acos => f64::acos,
         Function::Atan => f64::atan,
         Function::Abs => f64::abs,
-        Function::Hinge => |x| x.midpoint(x.abs()),
+        Function::Hinge => |x| if x < 0.0 { 0.0 } else { x.abs() },
         Function::Step => |x| if x == 0.0 { 0.0 } else { 0.5 + 0.5 * x.signum() },
         Function::Erf => libm::erf,
         Function::Sign => |x| if x == 0.0 { 0.0 } else { x.signum() },

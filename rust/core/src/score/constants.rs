@@ -55,7 +55,7 @@ pub fn occam_nats(program: &Program, fitter: &mut Fitter) -> (f64, bool) {
         }
         order.push((rank, index));
     }
-    // Each is charged given those before it. With shifts first, a column's origin changes no charge.
+    // Each is charged given those before it. With shifts first, a remote origin adds no charge.
     order.sort_unstable();
     let columns: Vec<&[f64]> =
         order.iter().map(|&(_, index)| &fitter.jacobian[index * rows..][..rows]).collect();
@@ -68,7 +68,8 @@ fn nats_of(narrowing: f64) -> f64 {
     0.5 * narrowing.ln_1p() + UNRESOLVED / (1.0 + narrowing)
 }
 
-/// Whether the shift of a bracket has the sign of the rest on every row, so that it is a scale, as in `K + x`.
+/// Whether an intercept or a bracket's shift has the sign of the rest on every row, so that it is a scale, as in
+/// `K + x`.
 fn is_a_scale(program: &Program, sum: usize, term: usize, fitter: &Fitter) -> bool {
     let (shift, flat) = (program.coefficient(term), &program.sums[sum]);
     let is_plain = flat.function == Function::Group && program.terms[term].factors.is_empty();

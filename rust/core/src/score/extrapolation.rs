@@ -21,7 +21,8 @@ const PROBED_ROWS: usize = 64;
 /// Rows of a table, with one column at a time moved a little beyond the data.
 pub struct Probes {
     by_column: Vec<Table>,
-    counts: Vec<bool>,
+    /// The rows with every column of small counts at zero, if there is one.
+    at_zero: Option<Table>,
     least: f64,
     greatest: f64,
 }
@@ -35,20 +36,25 @@ impl Probes {
             twice.with_column(column, ends.concat())
         };
         let [least, greatest] = beyond(target);
-        let counts = (0..table.width()).map(|column| counts_down_to_zero(table.column(column))).collect();
-        Self { by_column: (0..table.width()).map(pushed).collect(), counts, least, greatest }
+        let zeroed = |rows: Option<Table>, column: usize| {
+            Some(rows.as_ref().unwrap_or(&twice).with_column(column, vec![0.0; twice.rows()]))
+        };
+        let counts = (0..table.width()).filter(|&column| counts_down_to_zero(table.column(column)));
+        let at_zero = counts.fold(None, zeroed);
+        Self { by_column: (0..table.width()).map(pushed).collect(), at_zero, least, greatest }
     }
 
     /// A penalty in nats for what `expression` does on the probes.
     pub fn penalty(&self, expression: &Sum, evaluator: &mut Evaluator) -> f64 {
         let (program, mut overshoot, mut is_undefined) = (Program::new(expression), 0.0f64, false);
-        for column in expression.columns() {
-            let rows = evaluator.forward(&program, &self.by_column[column]).len();
-            let is_undefined_below = |sum| evaluator.sum(sum)[..rows / 2].iter().any(|v| !v.is_finite());
-            if self.counts[column] && (0..program.sums.len()).any(is_undefined_below) {
+        if let Some(rows) = &self.at_zero {
+            evaluator.forward(&program, rows);
+            if (0..program.sums.len()).any(|sum| evaluator.sum(sum).iter().any(|value| !value.is_finite())) {
                 return UNDEFINED_AT_ZERO_NATS;
             }
-            for value in evaluator.sum(0) {
+        }
+        for column in expression.columns() {
+            for value in evaluator.forward(&program, &self.by_column[column]) {
                 overshoot = overshoot.max(value - self.greatest).max(self.least - value);
                 is_undefined |= value.is_nan();
             }
@@ -81,5 +87,5 @@ fn counts_down_to_zero(values: &[f64]) -> bool {
     let low = values.iter().copied().fold(f64::INFINITY, f64::min);
     let mode = (0..=4).map(|above| rows_at(low + f64::from(above))).fold(0.0, f64::max);
     let thinnest = rows_at(low).min(rows_at(kernels::largest_magnitude(values)));
-    (low == 1.0 || low == 2.0) && thinnest < THINNING * mode
+    (0.0..=2.0).contains(&low) && mode > 2.0 && thinnest < THINNING * mode
 }
