@@ -1,16 +1,20 @@
 """The names that `lawsmith` offers."""
 
+from lawsmith.comparison import compare
 from lawsmith.estimators.classifier import BeamFeatClassifier
+from lawsmith.estimators.formula import FormulaRegressor
 from lawsmith.estimators.regressor import BeamFeatRegressor
 from lawsmith.estimators.stability import StabilityReport, stability_report
 from lawsmith.estimators.transformer import BeamFeatTransformer
 from lawsmith.exceptions import (
     DegenerateFitWarning,
     ExtrapolationWarning,
+    IdentifiabilityWarning,
     NoDiscoveriesError,
     NoDiscoveriesWarning,
     OutlierWarning,
     TimeLimitWarning,
+    UnderstatedNoiseWarning,
     UnseenLevelWarning,
 )
 from lawsmith.saved.file import load
@@ -42,7 +46,9 @@ __all__ = [
     "DegenerateFitWarning",
     "EquationScreen",
     "ExtrapolationWarning",
+    "FormulaRegressor",
     "GradientBoostingScorer",
+    "IdentifiabilityWarning",
     "KnockoffSelector",
     "MutualInformationScorer",
     "NoDiscoveriesError",
@@ -56,7 +62,9 @@ __all__ = [
     "SpearmanScorer",
     "StabilityReport",
     "TimeLimitWarning",
+    "UnderstatedNoiseWarning",
     "UnseenLevelWarning",
+    "compare",
     "load",
     "make_scorer",
     "make_selector",

@@ -1,6 +1,6 @@
 """Types of the Rust extension."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, final
 
 import numpy as np
@@ -17,11 +17,32 @@ def evaluate_within(
 ) -> tuple[np.ndarray, bool]: ...
 def jacobian(expression: Sum, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
 
-_Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None, str]
+_Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None, Any]
+_Constraints = tuple[Any, Any]
 
-def fit_constants(expression: Sum, rows: _Rows, threads: int) -> tuple[Sum, float, np.ndarray]: ...
+def fit_constants(
+    expression: Sum, rows: _Rows, constraints: _Constraints, threads: int
+) -> tuple[Sum, float, np.ndarray]: ...
+def breaches(expression: Sum, constraints: _Constraints) -> list[tuple[bool, float]]: ...
+def scatter(
+    likelihood: Any, values: np.ndarray, target: np.ndarray, root_weights: np.ndarray
+) -> tuple[float, tuple[float, float, bool], np.ndarray, np.ndarray | None]: ...
+def fit_given(
+    rows: _Rows, formula: Sum, bounds: Sequence[tuple[float, float]], started: list[int]
+) -> Sum | None: ...
+def fit_specimens(
+    model: tuple[Sum, tuple[bool, ...], _Constraints],
+    rows: _Rows,
+    edges: list[int],
+    values: np.ndarray,
+    restart: bool,
+    threads: int,
+) -> tuple[np.ndarray, np.ndarray]: ...
+def evaluate_specimens(
+    expression: Sum, matrix: np.ndarray, edges: list[int], values: np.ndarray, with_slopes: bool
+) -> tuple[np.ndarray, np.ndarray]: ...
 def linearise(
-    likelihood: str, values: np.ndarray, target: np.ndarray, root_weights: np.ndarray
+    likelihood: Any, values: np.ndarray, target: np.ndarray, root_weights: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]: ...
 def fit_noise(
     target: np.ndarray, fitted: np.ndarray, weights: np.ndarray | None

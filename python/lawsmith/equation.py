@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from lawsmith import _core
 from lawsmith._runtime import thread_count
-from lawsmith.exceptions import ExtrapolationWarning
+from lawsmith.exceptions import ExtrapolationWarning, UnseenLevelWarning
 from lawsmith.expression.digits import LEAST_DIGITS, needed_digits
 from lawsmith.expression.latex import latex_name, to_latex
 from lawsmith.expression.numeric import evaluate
@@ -20,10 +20,12 @@ from lawsmith.expression.text import text_name, to_text
 from lawsmith.expression.tree import Sum
 from lawsmith.fit.final import FittedModel
 from lawsmith.fit.likelihood import Likelihood
-from lawsmith.search.result import SearchResult
+from lawsmith.search.result import NO_FEATURES, SearchResult
+from lawsmith.selection.adequacy import ChiSquared
 from lawsmith.selection.choice import Failure
 from lawsmith.selection.front import Rival
 from lawsmith.selection.screen import Verdict
+from lawsmith.table.columns import levels_of, numbers_of, spelling
 from lawsmith.table.encoding import Encoding
 from lawsmith.table.frames import row_label
 from lawsmith.table.units import Units
@@ -42,7 +44,7 @@ class Design(NamedTuple):
     search_rows: int
     selection_rows: int
     searched_whole: bool
-    #: "independent", "replicates", "groups" or "serial".
+    #: "independent", "replicates", "groups", "serial" or "specimens".
     dependence: str
     #: Whether the equation was grown term by term, so that its parts could pass on all rows instead.
     grown: bool = False
@@ -53,7 +55,7 @@ class Testing(NamedTuple):
 
     #: The false-discovery rate.
     level: float
-    #: "held-out", "corrected for the search", "grown" or "untested".
+    #: "held-out", "corrected for the search", "grown", "untested", or "given" for the user's own formula.
     route: str
     #: Whether each term was tested given the others, and each column within it.
     conditional: bool
@@ -63,6 +65,8 @@ class Testing(NamedTuple):
     #: Those of the chosen equation's terms come first, in its order. Empty if nothing was tested.
     verdicts: tuple[Verdict, ...]
     failure: Failure | None = None
+    #: Whether the user put in a part that needed no test.
+    exempt: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +83,7 @@ class Equation:
     #: The position in `front` of the fit's choice, and of the model that predicts.
     chosen: int
     in_use: int
-    #: The significant digits that the chosen model's constants need.
+    #: The significant digits that the chosen model's constants need; empty if the ranges are to tell.
     digits: tuple[int, ...]
     #: Whether those constants were fitted under priors, and so have no exact values to find.
     shrunken: bool
@@ -93,6 +97,48 @@ class Equation:
     search_result: SearchResult
     timed_out: bool
     notes: tuple[str, ...]
+    #: Where the rows' standard deviations were stated, the test of whether they explain the scatter.
+    chi_squared: ChiSquared | None = None
+    #: Of a given formula: the constants that the data cannot separate, and what a search found beside it.
+    inseparable: tuple[str, ...] = ()
+    search_note: str = ""
+
+    @classmethod
+    def of_one(
+        cls,
+        label: str,
+        columns: Encoding,
+        units: Units | None,
+        likelihood: Likelihood,
+        fitted: FittedModel,
+        testing: Testing,
+        design: Design,
+        outliers: np.ndarray,
+        notes: tuple[str, ...],
+        digits: tuple[int, ...],
+        *,
+        rivals: tuple[Rival, ...] = (),
+        timed_out: bool = False,
+        inseparable: tuple[str, ...] = (),
+    ) -> Equation:
+        """A result whose front is its one model."""
+        front, rest = (fitted,), (outliers, NO_FEATURES, timed_out, notes, None, inseparable)
+        return cls(
+            label,
+            columns,
+            units,
+            likelihood,
+            front,
+            0,
+            0,
+            digits,
+            False,
+            False,
+            testing,
+            design,
+            rivals,
+            *rest,
+        )
 
     @property
     def fitted(self) -> FittedModel:
@@ -110,7 +156,7 @@ class Equation:
 
     def digits_of(self, member: int) -> tuple[int, ...]:
         """The digits that a member of the front needs to agree with its predictions."""
-        if member == self.chosen:
+        if member == self.chosen and self.digits:
             return self.digits
         return needed_digits(self.front[member].expression, _probes(self.columns, np.random.default_rng(0)))
 
@@ -123,16 +169,83 @@ class Equation:
 
     def line(self, expression: Sum, digits: int | Sequence[int] = LEAST_DIGITS) -> str:
         """Any right-hand side as an equation for this target."""
-        label = text_name(self.label) if self.likelihood.has_scale else self.label
+        label = text_name(self.label) if self.likelihood.is_regression else self.label
+        label += f"/{text_name(self.likelihood.per)}" if self.likelihood.per else ""
         return f"{label} = {to_text(expression, self.columns.names, digits)}"
 
     def latex(self, precision: int | None = None) -> tuple[str, str]:
         """The two sides."""
         digits = self.digits_of(self.in_use) if precision is None else precision
-        return latex_name(self.label), to_latex(self.expression, self.columns.names, digits)
+        label, per = latex_name(self.label), self.likelihood.per
+        return rf"\frac{{{label}}}{{{latex_name(per)}}}" if per else label, to_latex(
+            self.expression, self.columns.names, digits
+        )
+
+    def of_specimen(self, label: Any) -> Equation:
+        """With one specimen's constants; as it is if `label` is None."""
+        if label is None:
+            return self
+        if (specimens := self.fitted.specimens) is None:
+            raise ValueError("The model has no specimens. Name their column with by= before fitting.")
+        if (code := specimens.positions.get(spelling(label))) is None:
+            listed = ", ".join(map(repr, specimens.labels[:8])) + ", ..." * (len(specimens.labels) > 8)
+            raise ValueError(f"There is no specimen {label!r} in column {specimens.column!r}, only {listed}.")
+        return replace(self, front=(self.fitted.of_specimen(code),), digits=())
+
+    def codes_of(self, labels: Sequence[str] | np.ndarray) -> np.ndarray:
+        """Each label's position among the specimens, or -1."""
+        positions = self.fitted.specimens.positions if self.fitted.specimens else {}
+        return np.array([positions.get(label, -1) for label in labels], dtype=np.intp)
+
+    def codes(self, X: Any) -> np.ndarray | None:
+        """The position among the specimens of each of the user's rows; None if there are no specimens."""
+        if (specimens := self.fitted.specimens) is None:
+            return None
+        if (column := self.columns.aside(X, specimens.column)) is None:
+            raise ValueError(f"X has no column {specimens.column!r}, which says whose constants to use.")
+        places, labels = levels_of(column, specimens.column)
+        codes = np.append(self.codes_of(labels), -1)[places]
+        if (codes < 0).any():
+            message = (
+                f"Column {specimens.column!r} has a label not seen in training, {str(column.iloc[codes.argmin()])!r}. "
+                "Such rows get the typical constants, and a wider interval."
+            )
+            warnings.warn(message, UnseenLevelWarning, stacklevel=5)
+        return codes
+
+    def weights(self, X: Any) -> np.ndarray | float:
+        """The weight of each of the user's rows, from their standard deviations, exposures or trials."""
+        name = self.likelihood.column
+        column = None if name is None else self.columns.aside(X, name)
+        if column is None and self.likelihood.per:
+            raise ValueError(f"X has no column {name!r}. Add it, with the value 1 for a rate or a share.")
+        return self.likelihood.weights_of(None if column is None else numbers_of(column, str(name)))
+
+    def predict(self, X: Any, n_jobs: int | None = 1) -> np.ndarray:
+        """The expected target: a rate or a share is multiplied by its row's exposure or trials."""
+        values = self.values(X, n_jobs)[0]
+        return values * self.weights(X) if self.likelihood.per else values
+
+    def interval(self, X: Any, level: float, n_jobs: int | None = 1) -> tuple[np.ndarray, np.ndarray]:
+        """The bounds of a new measurement on each of the user's rows."""
+        weights = self.weights(X)
+        low, high = self.bounds(self._typical(X, n_jobs)[1], self.codes(X), weights, level)
+        return (np.round(low * weights), np.round(high * weights)) if self.likelihood.per else (low, high)
+
+    def bounds(
+        self, matrix: np.ndarray, codes: np.ndarray | None, weights: np.ndarray | float, level: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The same for encoded rows, and in the terms of the equation's value."""
+        values, errors = self.fitted.with_errors(matrix, codes, level)
+        return self.likelihood.interval(self.fitted.spread, values, errors, weights, level)
 
     def values(self, X: Any, n_jobs: int | None = 1) -> tuple[np.ndarray, np.ndarray]:
-        """The equation's values on the user's `X`, and `X` as a matrix.
+        """The equation's values on the user's `X`, and `X` as a matrix."""
+        values, matrix = self._typical(X, n_jobs)
+        return values if self.fitted.specimens is None else self.fitted.values(matrix, self.codes(X)), matrix
+
+    def _typical(self, X: Any, n_jobs: int | None = 1) -> tuple[np.ndarray, np.ndarray]:
+        """`values`, with the typical constants for every specimen.
 
         Warns where it is undefined, and if it or a column that it reads leaves its training range by more
         than the width of that range.
@@ -161,7 +274,7 @@ class Equation:
             faults.append(f"The equation is undefined in {len(undefined)} of the rows, first in row {first}.")
         if faults:
             message = f"{faults[-1]} The data do not vouch for the equation there."
-            warnings.warn(message, ExtrapolationWarning, stacklevel=3)
+            warnings.warn(message, ExtrapolationWarning, stacklevel=6)
         return values, matrix
 
     def effects(self) -> np.ndarray:

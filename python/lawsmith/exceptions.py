@@ -26,4 +26,12 @@ class TimeLimitWarning(UserWarning):
 
 
 class UnseenLevelWarning(UserWarning):
-    """A text or categorical column holds a level that the training table did not."""
+    """A column of levels or of specimens holds a label that the training table did not."""
+
+
+class IdentifiabilityWarning(UserWarning):
+    """The data cannot separate some constants of a formula."""
+
+
+class UnderstatedNoiseWarning(UserWarning):
+    """The rows scatter more than their stated standard deviations allow."""

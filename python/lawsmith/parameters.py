@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -106,3 +106,43 @@ class Parameters(FeatureSettings):
         for name in ("selection_holdout", "parsimony_alpha", "parsimony_holdout"):
             if getattr(self, name) is not None:
                 check_between(name, getattr(self, name), 1)
+
+
+NOISES = ("auto", "normal", "additive", "proportional", "counts", "shares", "heavy")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class FitOptions:
+    """What a search and a given formula both take. `docs/likelihoods.md` and its neighbours say more."""
+
+    #: "normal" noise may grow with the value and have gross errors; "auto" also recognises "counts" and
+    #: "shares". "additive" is plain least squares, "proportional" relative, and "heavy" is Student's t.
+    noise: str = "auto"
+    #: A formula in `observed` and `predicted` to minimise, such as "abs(observed - predicted)".
+    loss: str | None = None
+    #: The quantile of the target to describe, in place of its mean.
+    quantile: float | None = None
+    #: The column of X with each row's known standard deviation, the exposure of its count, or its trials.
+    sigma: str | int | None = None
+    exposure: str | int | None = None
+    trials: str | int | None = None
+
+    #: The column of X that labels the specimens, which share a form and may differ in its constants.
+    by: str | int | None = None
+    #: The constants that differ between specimens, or "all". None has a test decide for each.
+    vary: Sequence[str] | str | None = None
+
+    #: Such as "positive", "between 0 and 1", "increasing in dose", "convex in T" or "through dose=0, y=0".
+    constraints: Sequence[str] | str | None = None
+    #: By column, the (low, high) over which they hold; by default the table's range.
+    constraint_range: Mapping[str, Sequence[float]] | None = None
+    #: Functions of your own, such as "sat(u, K) = u/(K + u)", for formulas, guesses, templates and the search.
+    functions: Sequence[str] | str | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RegressionParameters(FitOptions, Parameters):
+    #: A form with holes for the search to fill, such as "a*exp(-E/T)*f(p, c)".
+    template: Any = None
+    #: Columns that the equation must read.
+    require: Sequence[str] | str | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -30,8 +30,8 @@ from lawsmith.output.fitted import Fitted
 from lawsmith.output.mixin import Saveable
 from lawsmith.output.sentences import cautions, outlier_note
 from lawsmith.parameters import Parameters
-from lawsmith.pipeline.discovery import discover
-from lawsmith.search.proposers import Proposers
+from lawsmith.pipeline.discovery import search_for
+from lawsmith.pipeline.target import Target
 from lawsmith.search.result import SearchResult
 from lawsmith.table.groups import group_labels
 from lawsmith.table.intake import Intake, take_in
@@ -57,7 +57,14 @@ class BeamFeatBase(Saveable, Fitted, Parameters, BaseEstimator):
         return tags
 
     def _take_in(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any, *, classify: bool = False
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        *,
+        classify: bool = False,
+        aside: Mapping[str, Any] | None = None,
     ) -> tuple[Intake, np.ndarray | None]:
         """Check the parameters, and return the table and each of its rows' group."""
         self._check_parameters()
@@ -65,7 +72,7 @@ class BeamFeatBase(Saveable, Fitted, Parameters, BaseEstimator):
         if is_partitioned(X):
             whole, sample = partition(X, y, sample_weight, groups, seed_from(self.random_state))
             X, y, sample_weight, groups = sample
-        table = replace(take_in(X, y, sample_weight, classify=classify), partitions=whole)
+        table = replace(take_in(X, y, sample_weight, classify=classify, aside=aside), partitions=whole)
         _check_magnitudes(table)
         return table, None if groups is None else group_labels(groups, table, len(y))
 
@@ -76,10 +83,13 @@ class BeamFeatBase(Saveable, Fitted, Parameters, BaseEstimator):
         groups: np.ndarray | None,
         likelihood: Likelihood,
     ) -> None:
-        """Find an equation for each labelled target, store the results and warn of what is amiss."""
-        proposers = Proposers.prepare(self, table, likelihood)
-        found = tuple(discover(proposers, table, label, y, groups) for label, y in targets)
-        nothing = not any(varying(one.expression) for one in found) and table.y.min() < table.y.max()
+        """Find and accept an equation for each labelled target."""
+        found = [search_for(self, Target(table, label, y, likelihood, groups)) for label, y in targets]
+        self._accept(found, table.target_name, varies=table.y.min() < table.y.max())
+
+    def _accept(self, found: Sequence[Equation], target_name: str | None, *, varies: bool) -> None:
+        """Store the results, and warn of what is amiss."""
+        nothing = varies and not any(varying(one.expression) for one in found)
         if nothing:
             message = " ".join([
                 f"No term passed at target_fdr={self.target_fdr}, so the model is a constant.",
@@ -89,24 +99,21 @@ class BeamFeatBase(Saveable, Fitted, Parameters, BaseEstimator):
             if self.on_no_discoveries == "raise":
                 raise NoDiscoveriesError(message)
 
-        self.columns_, self.target_name_, self.results_ = table.encoding, table.target_name, found
-        self.n_features_in_ = len(table.encoding.sources)
-        self.__dict__.pop("feature_names_in_", None)
-        if table.encoding.named:
-            self.feature_names_in_ = np.array(table.encoding.sources, dtype=object)
+        self._store(found, target_name)
         if nothing:
-            warnings.warn(message, NoDiscoveriesWarning, stacklevel=3)
+            warnings.warn(message, NoDiscoveriesWarning, stacklevel=4)
         for one in found:
             self._warn_of(one)
             if self.verbose > 1:
                 print(one.search_result.summary())
             if self.verbose:
-                print(to_text(one.expression, self.columns_.names, one.digits))
+                print(to_text(one.expression, self.columns_.names, one.digits_of(one.chosen)))
 
     def _warn_of(self, found: Equation) -> None:
         has_terms = bool(varying(found.expression))
         if has_terms and not found.passed and self.selector is not None:
-            message = "No term passed, so the model is the best untested equation."
+            least = "only what was given" if found.testing.exempt or found.testing.failure else "the best untested equation"
+            message = f"No term passed, so the model is {least}."
             warnings.warn(message, NoDiscoveriesWarning, stacklevel=4)
         if found.timed_out:
             message = f"max_time={self.max_time} ended the search; this is the best equation so far."

@@ -24,6 +24,8 @@ class Model(NamedTuple):
     #: The nats of a form that was given whole, in place of the price of its spelling.
     prior: float | None = None
     family: Family | None = None
+    #: The values between which each parameter of a standard family lies; empty if any will do.
+    bounds: tuple[tuple[float, float], ...] = ()
 
     def with_expression(self, expression: Sum) -> Model:
         """The same form with other values."""

@@ -6,7 +6,7 @@ import difflib
 import math
 import re
 import reprlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from lawsmith.expression import algebra
@@ -31,14 +31,29 @@ _SPELLINGS = {"**": "^", "\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": "*", 
 _PI = ("pi", "π")
 
 
-def parse(equation: str | sp.Expr, names: Sequence[str], *, constants: bool = True) -> Model:
+#: The user's own functions by name, and what stands for any other that is called. Both take the arguments.
+Functions = Mapping[str, Callable[..., Sum]]
+Hole = Callable[[str, list[Sum]], Sum]
+
+
+def parse(
+    equation: str | sp.Expr,
+    names: Sequence[str],
+    *,
+    constants: bool = True,
+    exact: bool = False,
+    functions: Functions | None = None,
+    hole: Hole | None = None,
+    values: Mapping[str, Sum] | None = None,
+) -> Model:
     """The model for text such as `a*x/(b + x)`, or for a sympy expression.
 
     A name that is not in `names` is a parameter, the same wherever it stands, or an error if `constants` is
-    false. Numbers with a decimal point are fitted constants too, whereas whole numbers and `pi` are exact.
-    The summands stay as they were written, and a leading `y =` is skipped.
+    false. Numbers with a decimal point are fitted constants too, unless all are `exact`, as whole numbers
+    and `pi` always are. The summands stay as they were written, and a leading `y =` is skipped. `values` holds
+    what some names stand for, as in the body of a function.
     """
-    scope = _Scope(names, constants)
+    scope = _Scope(names, constants, exact, functions or {}, hole, values or {})
     if not isinstance(equation, str) and not hasattr(equation, "free_symbols"):
         raise TypeError(f"An equation is a string or a sympy expression, not {reprlib.repr(equation)}.")
     try:
@@ -56,12 +71,30 @@ def parse(equation: str | sp.Expr, names: Sequence[str], *, constants: bool = Tr
 class _Scope:
     """What each name stands for."""
 
-    def __init__(self, names: Sequence[str], constants: bool) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        constants: bool,
+        exact: bool,
+        functions: Functions,
+        hole: Hole | None,
+        values: Mapping[str, Sum],
+    ) -> None:
         self.columns = {name: index for index, name in enumerate(names)}
-        self.constants = constants
+        self.constants, self.exact, self.functions, self.hole = constants, exact, functions, hole
+        self.values = values
         self.parameters: dict[str, int] = {}
 
+    def call(self, name: str, arguments: list[Sum]) -> Sum:
+        if name in self.functions:
+            return self.functions[name](*arguments)
+        if self.hole is None or name in algebra.FUNCTIONS:
+            return algebra.call(name, *arguments)
+        return self.hole(name, arguments)
+
     def resolve(self, name: str, must_be_column: bool = False) -> Sum:
+        if name in self.values:
+            return self.values[name]
         if name in self.columns:
             return algebra.column(self.columns[name])
         if name in _PI and not must_be_column:
@@ -169,12 +202,12 @@ class _Parser:
             raise self.expected("a number, a name or a bracket")
         kind, text, _ = self.ahead.pop()
         if kind == "number":
-            return algebra.number(float(text), free=not text.isdecimal())
+            return algebra.number(float(text), free=not (self.scope.exact or text.isdecimal()))
         if kind == "name" and self.take("("):
             arguments = [self.sum(depth + 1)]
             while self.take(","):
                 arguments.append(self.sum(depth + 1))
-            return algebra.call(text, *self.closed(arguments))
+            return self.scope.call(text, self.closed(arguments))
         if kind == "quoted" and text not in self.scope.columns and re.fullmatch(r"\[.*[<>].*\]", text):
             return _Parser(text[1:-1], self.scope).comparison(depth)
         return self.scope.resolve(text, must_be_column=kind == "quoted")
@@ -206,7 +239,7 @@ def _from_sympy(node: sp.Expr, scope: _Scope, depth: int = 0) -> Sum:
     if node.is_Symbol:
         return scope.resolve(node.name)
     if node.is_Number or getattr(node, "is_NumberSymbol", False):
-        return algebra.number(float(node), free=bool(node.is_Float))
+        return algebra.number(float(node), free=bool(node.is_Float) and not scope.exact)
     if node.is_number and not node.is_real:
         raise ValueError(f"{node} is not a real number")
     if node.is_Equality and depth == 0:
@@ -219,7 +252,7 @@ def _from_sympy(node: sp.Expr, scope: _Scope, depth: int = 0) -> Sum:
     if node.is_Pow:
         return algebra.power(*operands)
     # sympy gives Heaviside its value at zero as a second argument.
-    return algebra.call(type(node).__name__, *operands[: 1 if type(node).__name__ == "Heaviside" else None])
+    return scope.call(type(node).__name__, operands[: 1 if type(node).__name__ == "Heaviside" else None])
 
 
 def _check_nesting(depth: int) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from lawsmith.expression.model import Model
 from lawsmith.expression.numeric import evaluate, tidy
 from lawsmith.expression.tree import ONE, Call, Constant, Factor, Sum, Term
 
@@ -89,3 +90,34 @@ def values(expressions: list[Sum], X: np.ndarray) -> np.ndarray:
     for index, expression in enumerate(expressions):
         matrix[:, index] = evaluate(expression, X)
     return matrix
+
+
+def free_names(model: Model) -> list[str]:
+    """The name of each of `free_constants()`, in a model whose free constants all have one."""
+    found = dict.fromkeys(one.parameter for one, _ in model.expression.constants() if one.free)
+    return [model.parameters[index] for index in found if index is not None]
+
+
+def constants_as_columns(expression: Sum, first: int) -> Sum:
+    """The expression with its free parameter `i` as the column `first + i`."""
+
+    def column(one: Constant) -> Factor | None:
+        return Factor(first + one.parameter) if one.free and one.parameter is not None else None
+
+    def factor(old: Factor) -> Factor:
+        base, exponent = old
+        if old.constant is not None and (own := column(old.constant)):
+            base = own.base
+        elif isinstance(base, Call):
+            base = Call(base.function, constants_as_columns(base.argument, first))
+        if (power := column(exponent)) is None:
+            return Factor(base, exponent)
+        is_bracket = isinstance(base, Call) and base.function == "group"
+        logarithm = Call("log", base.argument if is_bracket else Sum((Term(ONE, (Factor(base),)),)))  # type: ignore[union-attr]
+        return Factor(Call("exp", Sum((Term(ONE, (power, Factor(logarithm))),))))
+
+    def term(old: Term) -> Term:
+        factors, own = tuple(map(factor, old.factors)), column(old.coefficient)
+        return Term(old.coefficient, factors) if own is None else Term(ONE, (own, *factors))
+
+    return Sum(tuple(map(term, expression.terms)))

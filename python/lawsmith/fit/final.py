@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +13,12 @@ from lawsmith.expression.model import Model
 from lawsmith.expression.numeric import evaluate, jacobian
 from lawsmith.expression.terms import constant, intercept, varying
 from lawsmith.expression.tree import Sum
-from lawsmith.fit.constants import Refit, accuracy, as_fitted, fit, refit, without_terms
+from lawsmith.fit.constants import Refit, accuracy, as_fitted, fit, refit, settled, without_terms
+from lawsmith.fit.constraints import FREE, Constraints
 from lawsmith.fit.likelihood import Accuracy, Likelihood
 from lawsmith.fit.simplification import Revisions, estimable_exponents, widened
 from lawsmith.fit.snapping import snap
+from lawsmith.fit.specimens import Specimens
 from lawsmith.fit.steps import step_intervals
 from lawsmith.fit.uncertainty import (
     Alternative,
@@ -24,6 +26,7 @@ from lawsmith.fit.uncertainty import (
     Linearised,
     Spread,
     normal_spread,
+    square_root,
     t_quantile,
     with_quantiles,
 )
@@ -47,26 +50,64 @@ class FittedModel:
     span: tuple[float, float]
     #: The size that nine fitted values in ten exceed.
     small: float
+    #: If there are specimens, the expression has their typical constants.
+    specimens: Specimens | None = None
 
     @property
     def expression(self) -> Sum:
         return self.model.expression
 
-    def band(self, X: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """The values, and how far the uncertainty of the constants reaches around them."""
+    @property
+    def spent(self) -> int:
+        """The number of fitted constants."""
+        own = 0 if self.specimens is None else (len(self.specimens.labels) - 1) * sum(self.specimens.varies)
+        return len(self.spread.root) + own
+
+    def values(self, X: np.ndarray, codes: np.ndarray | None = None) -> np.ndarray:
+        """`codes` holds each row's position among the specimens."""
+        if self.specimens is not None and codes is not None:
+            return self.specimens.band(self.expression, X, codes, errors=False)[0]
+        return evaluate(self.expression, X)
+
+    def of_specimen(self, code: int) -> FittedModel:
+        assert self.specimens is not None
+        values, covariance = self.specimens.values[code].tolist(), self.specimens.covariances[code]
+        expression, errors = self.expression.with_free_values(values), np.sqrt(covariance.diagonal()).tolist()
+        return replace(
+            self,
+            model=self.model.with_expression(expression),
+            spread=self.spread._replace(root=square_root(covariance)),
+            estimates=tuple(map(Estimate, expression.free_positions(), values, errors)),
+            specimens=None,
+        )
+
+    def with_errors(
+        self, X: np.ndarray, codes: np.ndarray | None, level: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The values, and their standard errors as an interval at `level` should take them."""
+        if self.specimens is not None and codes is not None:
+            values, errors = self.specimens.band(self.expression, X, codes, errors=True)
+            # The spread of an unseen specimen is known only from the few that were seen.
+            widening = t_quantile(len(self.specimens.labels) - 1, level) / t_quantile(self.freedom, level)
+            return values, errors * np.where(codes < 0, widening, 1.0)
         values, slopes = jacobian(self.expression, X)
-        return values, t_quantile(self.freedom, level) * np.linalg.norm(slopes @ self.spread.root, axis=1)
+        return values, np.linalg.norm(np.nan_to_num(slopes) @ self.spread.root, axis=1)
+
+    def band(
+        self, X: np.ndarray, level: float, codes: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The values, and how far the uncertainty of the constants reaches around them."""
+        values, errors = self.with_errors(X, codes, level)
+        return values, t_quantile(self.freedom, level) * errors
 
     @classmethod
-    def roughly(
-        cls, model: Model, fitted: Refit, likelihood: Likelihood, training: Accuracy, held_out: Accuracy
-    ) -> FittedModel:
-        """A model that was not chosen, with classical standard errors and no snapping."""
-        spread, expression = normal_spread(fitted, likelihood), fitted.expression
+    def roughly(cls, model: Model, fitted: Refit, training: Accuracy, held_out: Accuracy) -> FittedModel:
+        """With classical standard errors and no snapping."""
+        spread, expression = normal_spread(fitted), fitted.expression
         deviations = np.hypot.reduce(np.abs(spread.root), axis=1, initial=0.0).tolist()
         estimates = tuple(map(Estimate, expression.free_positions(), expression.free_constants(), deviations))
         model = model.with_expression(expression)
-        return cls(model, spread, estimates, spread.freedom, training, held_out, *_extent(fitted.values))
+        return cls(model, spread, estimates, spread.freedom, training, held_out, *extent(fitted.values))
 
 
 class FinalFit(NamedTuple):
@@ -80,16 +121,39 @@ class FinalFit(NamedTuple):
     #: None if the constants were fitted under priors, and are to stay as they are.
     revisions: Revisions | None
     threads: int
+    constraints: Constraints = FREE
 
     def run(self, model: Model, held_out: Accuracy | None) -> tuple[FittedModel, np.ndarray, np.ndarray]:
         """The fitted model, and the positions of its gross errors among the rows and in the sample."""
         self, likelihood = self._replace(sample=in_long_blocks(self.sample)), self.likelihood
         if not varying(model.expression):
-            fitted, line = self._linearised(without_terms(model.expression, self.rows, likelihood))
+            fitted = without_terms(model.expression, self.rows, likelihood)
+            is_allowed = self.constraints.hold(fitted.expression)
+            fitted, line = self._linearised(fitted if is_allowed else self._refit(fitted.expression))
         elif self.revisions is None:
             fitted, line = self._linearised(as_fitted(model.expression, self.rows, likelihood, self.threads))
         else:
             fitted, line = self._simplified(model.expression, self.revisions)
+        return self._measured(model, fitted, line, held_out)
+
+    def recast(self, other: FittedModel) -> FittedModel:
+        """A model that was fitted under another likelihood, with the noise of this one around it."""
+        fitted = as_fitted(other.expression, self.sample, self.likelihood)
+        return FittedModel.roughly(other.model, fitted, other.training, other.held_out)
+
+    def as_given(self, model: Model, fitted: Refit) -> FittedModel:
+        """A formula that is fitted already, with its uncertainty."""
+        self = self._replace(sample=in_long_blocks(self.sample))
+        return self._measured(model, *self._linearised(fitted), None)[0]
+
+    def _measured(
+        self, model: Model, fitted: Refit, line: Linearised, held_out: Accuracy | None
+    ) -> tuple[FittedModel, np.ndarray, np.ndarray]:
+        likelihood = self.likelihood
+        if not self.constraints.hold(fitted.expression):
+            raise ValueError(
+                "No equation meets all the constraints. Check that they do not contradict each other."
+            )
         found, share = line.errors(), len(self.sample.y) / len(self.rows.y)
         constants = [one for one, _ in fitted.expression.constants()]
         estimates = tuple(
@@ -101,16 +165,19 @@ class FinalFit(NamedTuple):
         estimates = tuple(sorted((*self._widened(estimates, fitted, line), *self._steps(fitted))))
 
         sample, values = self.sample, self._sampled(fitted.values)
-        spread = normal_spread(fitted, likelihood, 1.0 if sample.clusters is None else found.inflation)
-        spread = with_quantiles(spread, values, sample, found.leverage * share)
+        spread = normal_spread(fitted, 1.0 if sample.clusters is None else found.inflation)
+        if fitted.noise.has_scale and likelihood.relative_weights:
+            spread = with_quantiles(spread, values, sample, found.leverage * share)
         ignored = np.flatnonzero(self._sampled(fitted.noise.weights) == 0)
         training = accuracy(values, sample, likelihood, ignored)
         if held_out is None:
             left_out = sample.y - (sample.y - values) / (1 - found.leverage)
-            held_out = accuracy(left_out, sample, likelihood, ignored) if likelihood.has_scale else training
+            held_out = (
+                accuracy(left_out, sample, likelihood, ignored) if likelihood.is_regression else training
+            )
         model = model.with_expression(fitted.expression)
         result = FittedModel(
-            model, spread, estimates, found.freedom, training, held_out, *_extent(fitted.values)
+            model, spread, estimates, found.freedom, training, held_out, *extent(fitted.values)
         )
         return result, fitted.noise.outliers, ignored
 
@@ -118,38 +185,49 @@ class FinalFit(NamedTuple):
         return values if self.picked is None else values[self.picked]
 
     def _linearised(self, fitted: Refit, exact: tuple[int, ...] = ()) -> tuple[Refit, Linearised]:
-        rows = self.sample._replace(weights=self._sampled(fitted.noise.weights))
-        exponents = estimable_exponents(fitted.expression, rows.X)
-        return fitted, Linearised.around(fitted.expression, [*exact, *exponents], rows, self.likelihood)
+        rows, expression = self._working(fitted), fitted.expression
+        loose = [*exact, *estimable_exponents(expression, rows.X)]
+        return fitted, Linearised.around(expression, loose, rows, self.likelihood, fitted.noise.has_scale)
+
+    def _working(self, fitted: Refit) -> Rows:
+        """The fit's working rows in the sample."""
+        y = fitted.noise.working(self.rows).y
+        return self.sample._replace(y=self._sampled(y), weights=self._sampled(fitted.noise.weights))
+
+    def _refit(self, expression: Sum) -> Refit:
+        rounds = refit if self.likelihood.is_squares else settled
+        return rounds(expression, self.rows, self.likelihood, self.threads, self.constraints)
 
     def _simplified(self, expression: Sum, revisions: Revisions) -> tuple[Refit, Linearised]:
         """Fitted, with the intercept and the round constants that all the rows support."""
         rows, likelihood, threads = self.rows, self.likelihood, self.threads
-        fitted, line = self._linearised(refit(expression, rows, likelihood, threads))
+        fitted, line = self._linearised(self._refit(expression))
         found, count = line.errors(), len(rows.y)
         revised = revisions.of(fitted.expression, found, count, len(self.sample.y) / count)
         if revised is not fitted.expression:
             # A standard error can mislead where constants trade off, so the loss must bear the revision out.
-            loss = fit(revised, rows._replace(weights=fitted.noise.weights), likelihood, threads).loss
+            loss = fit(revised, fitted.noise.working(rows), likelihood, threads, self.constraints).loss
             if loss - fitted.fit.loss <= math.log(count) * found.inflation * max(
                 fitted.fit.loss / count, 1.0
             ):
-                fitted, line = self._linearised(refit(revised, rows, likelihood, threads))
+                fitted, line = self._linearised(self._refit(revised))
                 found = line.errors()
         inflation = 1.0 if self.sample.clusters is None else found.inflation
         snapped, exact = snap(
-            fitted.fit, rows._replace(weights=fitted.noise.weights), inflation, threads=threads
+            fitted.fit, fitted.noise.working(rows), inflation, threads=threads, constraints=self.constraints
         )
         if not exact:
             return fitted, line
+        if not likelihood.is_squares:
+            return self._linearised(self._refit(snapped.expression), exact)
         return self._linearised(
             Refit(snapped, evaluate(snapped.expression, rows.X, threads), fitted.noise), exact
         )
 
     def _steps(self, fitted: Refit) -> Iterator[Estimate]:
-        rows = self.sample._replace(weights=self._sampled(fitted.noise.weights))
+        rows = self._working(fitted)
         for position, ends in (
-            step_intervals(fitted.expression, rows).items() if self.likelihood.has_scale else ()
+            step_intervals(fitted.expression, rows).items() if self.likelihood.is_regression else ()
         ):
             value = list(fitted.expression.constants())[position][0].value
             yield Estimate(
@@ -173,6 +251,6 @@ class FinalFit(NamedTuple):
         return widened(estimates, expression, line)
 
 
-def _extent(values: np.ndarray) -> tuple[tuple[float, float], float]:
+def extent(values: np.ndarray) -> tuple[tuple[float, float], float]:
     sizes = np.sort(np.abs(values[:: len(values) // 1000 + 1]))
     return (float(values.min()), float(values.max())), float(sizes[len(sizes) // 10])

@@ -1,16 +1,22 @@
-"""How a response scatters around an equation: all that differs between measurements and classes."""
+"""How a response scatters around an equation: all that differs between kinds of target."""
 
 from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from lawsmith import _core
 from lawsmith.split.rows import Rows
+
+if TYPE_CHECKING:
+    from lawsmith.fit.uncertainty import Spread
+
+#: Rows and a likelihood, as the core takes them.
+Objective = tuple[np.ndarray, np.ndarray, np.ndarray | None, Any]
 
 
 class Noise(NamedTuple):
@@ -21,6 +27,14 @@ class Noise(NamedTuple):
     #: Each row's weight over its variance; zero for gross errors and where the fit is undefined.
     weights: np.ndarray
     outliers: np.ndarray
+    #: What least squares should fit with those weights, where that is not the target.
+    response: np.ndarray | None = None
+    #: Whether its size was estimated from the residuals. A probability or a count fixes its own variance.
+    has_scale: bool = True
+
+    def working(self, rows: Rows) -> Rows:
+        """The weighted rows that stand for the likelihood near the fit."""
+        return rows._replace(y=rows.y if self.response is None else self.response, weights=self.weights)
 
 
 class Accuracy(NamedTuple):
@@ -36,10 +50,62 @@ class Likelihood(ABC):
     #: Its name in the core and in saved models, and the kind of problem for scorers and selectors.
     name: str
     problem_type: str
-    #: Whether the size of the noise is estimated. A probability fixes its own variance.
-    has_scale: bool
-    #: What users are told that `Accuracy.error` is.
+    #: Whether the equation predicts the target itself, and the core's likelihood for its `Noise.working` rows.
+    is_regression: bool
+    working: str
+    #: Whether those rows are the likelihood itself, and whether the ratio of two likelihoods is a test.
+    is_squares = has_likelihood_ratio = True
+    #: Whether only the ratios of the rows' weights mean anything.
+    relative_weights = True
+    #: The user's column that sets each row's weight.
+    column: str | None = None
+    #: The degrees of freedom of the noise's own tails.
+    tail_freedom = math.inf
+    #: What users are told that the two parts of an `Accuracy` are.
+    fit_name = "R²"
     error_name: str
+
+    @property
+    def core(self) -> Any:
+        """The likelihood as the core's searches and scores take it."""
+        return self.name
+
+    @property
+    def per(self) -> str | None:
+        """The user's column that the equation's value is multiplied by."""
+        return None
+
+    def observed(
+        self, y: np.ndarray, column: np.ndarray | None
+    ) -> tuple[Likelihood, np.ndarray, np.ndarray | None]:
+        """Check the target and the likelihood's `column`. Returns what is fitted, and any weights."""
+        return self, y, None
+
+    def weights_of(self, column: np.ndarray | None) -> np.ndarray | float:
+        """The weights of new rows."""
+        return 1.0
+
+    def normalised(self, weights: np.ndarray | None) -> np.ndarray | None:
+        return weights / weights.mean() if weights is not None and self.relative_weights else weights
+
+    def objective(self, rows: Rows, noise: Noise) -> Objective:
+        """What constants are fitted to, given the noise around an equation near the best."""
+        return rows.X, self.response(rows), noise.weights, self.working
+
+    def tested(self, rows: Rows, noise: Noise) -> Objective:
+        """An objective whose differences, over the dispersion, are chi-squared."""
+        return (
+            self.objective(rows, noise)
+            if self.has_likelihood_ratio
+            else noise.working(rows).for_core("normal")
+        )
+
+    def interval(
+        self, spread: Spread, values: np.ndarray, error: np.ndarray, weights: np.ndarray | float, level: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The bounds of new responses around `values`, which have the standard errors `error`."""
+        reach = spread.reach(values, error, level, weights, self.tail_freedom)
+        return values - reach, values + reach
 
     @abstractmethod
     def mean(self, values: np.ndarray) -> np.ndarray:
@@ -69,17 +135,20 @@ class Likelihood(ABC):
         self, values: np.ndarray, y: np.ndarray, weights: np.ndarray | None
     ) -> tuple[float, np.ndarray, np.ndarray]:
         """The deviance, and the root weights and weighted residuals of a least-squares step."""
-        return _core.linearise(self.name, values, y, np.ones(len(y)) if weights is None else np.sqrt(weights))
+        return _core.linearise(
+            self.working, values, y, np.ones(len(y)) if weights is None else np.sqrt(weights)
+        )
 
     def dispersion(self, loss: float, freedom: float) -> float:
         """What the loss is divided by to make it a deviance."""
-        return loss / max(freedom, 1) if self.has_scale else 1.0
+        return loss / max(freedom, 1) if self.is_regression else 1.0
 
 
 class Normal(Likelihood):
     """Measurements, with noise that may grow with their size."""
 
-    name, problem_type, has_scale, error_name = "normal", "regression", True, "RMSE"
+    name = working = "normal"
+    problem_type, is_regression, error_name = "regression", True, "RMSE"
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         return values
@@ -111,7 +180,8 @@ class Normal(Likelihood):
 class Logistic(Likelihood):
     """One class against the rest, with the equation as its log-odds."""
 
-    name, problem_type, has_scale, error_name = "logistic", "classification", False, "log loss"
+    name = working = "logistic"
+    problem_type, is_regression, error_name = "classification", False, "log loss"
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         return expit(values)
@@ -125,7 +195,7 @@ class Logistic(Likelihood):
 
     def noise(self, rows: Rows, values: np.ndarray) -> Noise:
         weights = np.ones(len(values)) if rows.weights is None else rows.weights
-        return Noise(0.0, 0.0, weights, np.empty(0, dtype=np.intp))
+        return Noise(0.0, 0.0, weights, np.empty(0, dtype=np.intp), has_scale=False)
 
     def informative_rows(self, y: np.ndarray) -> int:
         """The rarer class sets the power of a test."""

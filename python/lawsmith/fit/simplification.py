@@ -42,7 +42,7 @@ class Revisions(NamedTuple):
                 return freed
         if self.optional_intercept and varying(expression):
             kinds = roles(expression)
-            for position, value, error, _ in found.estimates:
+            for position, value, error, *_ in found.estimates:
                 if kinds[position] == "intercept" and value**2 < math.log(rows) * error**2 * share:
                     return Sum(tuple(varying(expression)))
         return expression
@@ -53,7 +53,7 @@ def _distances(expression: Sum, estimates: tuple[Estimate, ...]) -> dict[int, fl
     constants = list(expression.constants())
     return {
         position: gap / error
-        for position, value, error, _ in estimates
+        for position, value, error, *_ in estimates
         if constants[position][1] and (gap := abs(value - constants[position][0].value)) > 1e-9 and error > 0
     }
 
@@ -94,7 +94,7 @@ def widened(estimates: tuple[Estimate, ...], expression: Sum, line: Linearised) 
     for together in filter(None, ([i for i in exact if kinds[i] != "exponent"], exponents)):
         # A coefficient that was snapped moves with a freed exponent like any other.
         moved = [*together, *(i for i in exact if kinds[i] == "coefficient")]
-        for position, value, error, _ in line.errors(moved).estimates:
+        for position, value, error, *_ in line.errors(moved).estimates:
             if position in found and (constants[position].free or position in moved):
                 own = constants[position].value
                 if together is exponents and kinds[position] == "coefficient":

@@ -13,6 +13,7 @@ import numpy as np
 
 from lawsmith.expression.tree import Call, Constant, Sum
 from lawsmith.fit.constants import Fit, fit
+from lawsmith.fit.constraints import FREE, Constraints
 from lawsmith.fit.uncertainty import inverse_root
 from lawsmith.split.rows import Rows
 
@@ -49,7 +50,12 @@ def roles(expression: Sum) -> list[Role]:
 
 
 def snap(
-    fitted: Fit, rows: Rows, inflation: float = 1.0, needed: Mapping[str, float] = ODDS, threads: int = 1
+    fitted: Fit,
+    rows: Rows,
+    inflation: float = 1.0,
+    needed: Mapping[str, float] = ODDS,
+    threads: int = 1,
+    constraints: Constraints = FREE,
 ) -> Snapped:
     """Fix the constants of a least-squares fit one at a time, the best supported first, refitting the rest.
 
@@ -62,7 +68,9 @@ def snap(
         return Snapped(fitted, ())
     total = np.einsum("i,i", y, y) if weights is None else np.einsum("i,i,i", weights, y, y)
     variance = inflation * max(fitted.loss, ROUNDING**2 * total) / freedom
-    return snap_by(fitted, variance, lambda trial: fit(trial, rows, threads=threads), needed)
+    return snap_by(
+        fitted, variance, lambda trial: fit(trial, rows, threads=threads, constraints=constraints), needed
+    )
 
 
 def snap_by(

@@ -14,6 +14,10 @@ from lawsmith.split.rows import Rows
 CRITICAL = 7.35
 
 
+def has_steps(expression: Sum) -> bool:
+    return any(isinstance(base, Call) and base.function == "step" for base, _ in expression.factors())
+
+
 def with_steps_placed(expression: Sum, rows: Rows) -> Sum:
     """The expression with each fitted step between the two rows where it leaves the least absolute error."""
     for position, argument in list(_steps(expression)):
@@ -38,12 +42,11 @@ def step_intervals(expression: Sum, rows: Rows) -> dict[int, tuple[float, float]
 
 def _steps(expression: Sum) -> Iterator[tuple[int, Sum]]:
     """The position of each fitted shift of a step, and the step's argument."""
-    constants = [one for one, _ in expression.constants()]
     for base, _ in expression.factors():
         if isinstance(base, Call) and base.function == "step":
             for term in base.argument.terms:
                 if term.coefficient.free and not term.factors:
-                    yield constants.index(term.coefficient), base.argument
+                    yield [one for one, _ in expression.constants()].index(term.coefficient), base.argument
 
 
 def _profile(

@@ -7,12 +7,12 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from lawsmith.expression.numeric import jacobian
 from lawsmith.expression.tree import Sum
 from lawsmith.fit.constants import Refit
-from lawsmith.fit.likelihood import Likelihood
+from lawsmith.fit.likelihood import Likelihood, Noise
 from lawsmith.split.correlation import TINY
 from lawsmith.split.rows import Rows
 
@@ -22,6 +22,8 @@ ROUNDING = 1e-13
 MAX_LEVERAGE = 0.99
 # With fewer rows, their residuals' quantiles are noisier than Student's t is wrong.
 EMPIRICAL_ROWS = 50
+# The degrees of freedom of noise whose size is known.
+KNOWN = 10**9
 # The levels at which the size of the residuals is kept: closer together towards the tail.
 LEVELS = 1 - np.linspace(1, 0, 64, endpoint=False) ** 2
 
@@ -50,9 +52,25 @@ class Estimate(NamedTuple):
     value: float
     standard_error: float
     alternatives: tuple[Alternative, ...] = ()
+    #: Pairs of a signed root of the deviance and the constant's value there. An infinite root marks a bound.
+    profile: tuple[tuple[float, float], ...] = ()
+
+    def at(self, root: float) -> float:
+        """The value that lies so many standard errors away, as the profile counts them."""
+        if not self.profile:
+            return self.value + root * self.standard_error
+        from scipy.interpolate import PchipInterpolator
+
+        roots, values = np.array([point for point in self.profile if math.isfinite(point[0])]).T
+        if roots[0] <= root <= roots[-1]:
+            return float(PchipInterpolator(roots, values)(root)) if root else self.value
+        last, end = self.profile[-1 if root > 0 else 0]
+        return self.value + (end - self.value) * root / last if math.isfinite(last) else end
 
     def interval(self, quantile: float) -> tuple[float, float]:
-        """The shortest interval that holds its own and those of its alternatives."""
+        """Its profile's interval, or the shortest that holds its own and those of its alternatives."""
+        if self.profile:
+            return self.at(-quantile), self.at(quantile)
         every = (Alternative(self.value, self.standard_error), *self.alternatives)
         lows, highs = zip(*(one.interval(quantile) for one in every), strict=True)
         return min(lows), max(highs)
@@ -80,15 +98,25 @@ class Spread(NamedTuple):
     #: The standardised residuals' size at the first of `LEVELS`; empty when there are too few rows.
     quantiles: np.ndarray
 
-    def half_width(self, expression: Sum, X: np.ndarray, level: float) -> np.ndarray:
-        """The distance from the prediction within which a new response lies with probability `level`."""
-        values, slopes = jacobian(expression, X)
-        noise = np.hypot(self.additive, self.proportional * values)
-        deviation = np.hypot(noise, np.linalg.norm(slopes @ self.root, axis=1))
+    def reach(
+        self,
+        values: np.ndarray,
+        error: np.ndarray,
+        level: float,
+        weights: np.ndarray | float = 1.0,
+        tail_freedom: float = math.inf,
+    ) -> np.ndarray:
+        """How far from `values`, of standard error `error`, a new response lies with probability `level`."""
+        deviation = np.hypot(np.hypot(self.additive, self.proportional * values) / np.sqrt(weights), error)
         known = LEVELS[: len(self.quantiles)]
         if len(known) and level <= known[-1]:
             return deviation * np.interp(level, known, self.quantiles)
-        return deviation * max([t_quantile(self.freedom, level), *self.quantiles[-1:]])
+        freedom = round(1 / (1 / max(self.freedom, 1) + 1 / tail_freedom))
+        return deviation * max([t_quantile(freedom, level), *self.quantiles[-1:]])
+
+    def widening(self, level: float) -> float:
+        """By how much an interval grows because the size of the noise is only an estimate."""
+        return t_quantile(self.freedom, level) / float(ndtri((1 + level) / 2))
 
 
 def t_quantile(freedom: int, level: float) -> float:
@@ -122,18 +150,21 @@ class Linearised(NamedTuple):
 
     @classmethod
     def around(
-        cls, expression: Sum, exact: Collection[int], rows: Rows, likelihood: Likelihood
+        cls,
+        expression: Sum,
+        exact: Collection[int],
+        rows: Rows,
+        likelihood: Likelihood,
+        has_scale: bool = True,
     ) -> Linearised:
-        """In the free constants and those at the positions `exact`. `rows` have the weights of the fit."""
+        """In the free constants and those at the positions `exact`. `rows` are the fit's working rows."""
         loose = expression.freed(exact)
         values, slopes = jacobian(loose, rows.X)
         _, root, residual = likelihood.linearise(values, rows.y, rows.weights)
         slopes *= root[:, None]
         slopes[:, ~np.isfinite(slopes).all(axis=0)] = 0.0
         regression = Rows(slopes, residual, None, rows.clusters)
-        return cls(
-            expression, loose.free_positions(), regression, int(np.count_nonzero(root)), likelihood.has_scale
-        )
+        return cls(expression, loose.free_positions(), regression, int(np.count_nonzero(root)), has_scale)
 
     def errors(self, together: Collection[int] | None = None) -> Errors:
         """The estimates when the free constants and those at `together` move, and each other one alone."""
@@ -180,11 +211,23 @@ def inverse_root(information: np.ndarray) -> np.ndarray:
     return directions / np.sqrt(np.maximum(sizes, 1e-15)) * shrink[:, None]
 
 
-def normal_spread(fitted: Refit, likelihood: Likelihood, inflation: float = 1.0) -> Spread:
+def square_root(covariance: np.ndarray) -> np.ndarray:
+    """A matrix `L` with `L @ L.T` the covariance."""
+    return covariance @ inverse_root(covariance)
+
+
+def normal_spread(fitted: Refit, inflation: float = 1.0) -> Spread:
     """The noise and the covariance of a fit, for normal errors."""
     root, noise = inverse_root(fitted.fit.information) * math.sqrt(inflation), fitted.noise
     freedom = max(int(np.count_nonzero(noise.weights)) - len(root), 0)
-    scale = math.sqrt(likelihood.dispersion(fitted.fit.loss, freedom))
+    return spread_of(noise, fitted.fit.loss, freedom, root)
+
+
+def spread_of(noise: Noise, loss: float, freedom: int, root: np.ndarray) -> Spread:
+    """With the size of the noise corrected for the degrees of freedom that the fit took."""
+    if not noise.has_scale:
+        return Spread(noise.additive, noise.proportional, root, KNOWN, np.empty(0))
+    scale = math.sqrt(loss / max(freedom, 1))
     return Spread(noise.additive * scale, noise.proportional * scale, root * scale, freedom, np.empty(0))
 
 

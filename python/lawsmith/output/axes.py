@@ -37,8 +37,9 @@ def label(ax: Axes, x: str, y: str) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def legend(ax: Axes) -> None:
-    for text in ax.legend(fontsize=8, framealpha=0.7).get_texts():
+def legend(ax: Axes, title: str | None = None, columns: int = 1) -> None:
+    box = ax.legend(fontsize=8, framealpha=0.7, title=title, title_fontsize=8, ncols=columns)
+    for text in (box.get_title(), *box.get_texts()):
         text.set_parse_math(False)
 
 

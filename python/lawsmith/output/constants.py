@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lawsmith.equation import Equation
+from lawsmith.expression.algebra import number
 from lawsmith.expression.digits import LEAST_DIGITS
+from lawsmith.expression.parse import parse
 from lawsmith.expression.terms import alone, bare, constant
 from lawsmith.expression.text import to_text
 from lawsmith.expression.tree import Call, Sum
-from lawsmith.fit.uncertainty import t_quantile
+from lawsmith.fit.profile import Derived, derived
+from lawsmith.fit.uncertainty import Estimate, t_quantile
 
 # A formula in a constant's name is cut to this length, so that the table fits a terminal.
 LABEL = 32
@@ -54,7 +58,8 @@ def constant_rows(equation: Equation, level: float) -> tuple[ConstantRow, ...]:
         rows.append(
             ConstantRow(name, value, text, not is_free, *estimate[1:3], *interval, units.get(position))
         )
-    return tuple(rows)
+    order = {name: place for place, name in enumerate(fitted.model.parameters)}
+    return tuple(sorted(rows, key=lambda row: order.get(row.name, len(order))))
 
 
 def _labels(expression: Sum, names: Sequence[str], place: str) -> Iterator[str]:
@@ -72,3 +77,47 @@ def _labels(expression: Sum, names: Sequence[str], place: str) -> Iterator[str]:
 def _short(expression: Sum, names: Sequence[str]) -> str:
     text = to_text(expression, names, LEAST_DIGITS)
     return text if len(text) <= LABEL else text[: LABEL - 3] + "..."
+
+
+def named_constants(equation: Equation, wanted: str, level: float = 0.95) -> dict[str, Any]:
+    """By its name, each constant's "value", "standard error" or "interval"."""
+    fitted, constants = equation.fitted, [one for one, _ in equation.expression.constants()]
+    values = {one.parameter: one.value for one in constants if one.parameter is not None}
+    estimates = {constants[one.position].parameter: one for one in fitted.estimates}
+    found = {
+        name: (values[index], estimates.get(index) or Estimate(0, values[index], 0.0))
+        for index, name in enumerate(fitted.model.parameters)
+        if index in values
+    }
+    if None in estimates:
+        labels = list(_labels(equation.expression, equation.columns.names, ""))
+        for one in (one for one in fitted.estimates if constants[one.position].parameter is None):
+            name = labels[one.position]
+            while name in found:
+                name += "'"
+            found[name] = constants[one.position].value, one
+    if wanted == "interval":
+        return {name: one.interval(t_quantile(fitted.freedom, level)) for name, (_, one) in found.items()}
+    return {name: value if wanted == "value" else one.standard_error for name, (value, one) in found.items()}
+
+
+def derive(equation: Equation, formula: str, level: float) -> Derived:
+    """A formula in the names of the equation's constants, with its interval at `level`."""
+    fitted, constants = equation.fitted, [one for one, _ in equation.expression.constants()]
+    free, parameters = equation.expression.free_positions(), fitted.model.parameters
+    exact = {
+        parameters[one.parameter]: number(one.value)
+        for one in constants
+        if one.parameter is not None and not one.free
+    }
+    names = [parameters[index] if (index := constants[i].parameter) is not None else "" for i in free]
+    quantity = parse(formula, names, exact=True, values=exact)
+    if quantity.parameters:
+        known = ", ".join([*filter(None, names), *exact]) or "none: give the equation as a formula or a guess"
+        raise ValueError(
+            f"{quantity.parameters[0]!r} is not a named constant. Those of the equation are {known}."
+        )
+    known_estimates = {one.position: one for one in fitted.estimates}
+    estimates = [known_estimates.get(i) or Estimate(i, constants[i].value, math.inf) for i in free]
+    root = fitted.spread.root
+    return derived(quantity.expression, estimates, root @ root.T, t_quantile(fitted.freedom, level))

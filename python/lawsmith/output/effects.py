@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from lawsmith.expression.numeric import evaluate
 from lawsmith.fit.final import FittedModel
 from lawsmith.output import axes
-from lawsmith.output.fitted import Fitted, columns_read, with_unit
+from lawsmith.output.fitted import Fitted, columns_read, target_label, with_unit
 from lawsmith.output.plots import LEVEL, measurements
 from lawsmith.table.encoding import Encoding
 
@@ -25,11 +25,14 @@ def effects(model: Fitted, X: Any, y: Any, columns: Sequence[str], panels: Seque
     used = [j for j, column in enumerate(encoding.columns) if column.source in sources]
     matrix = encoding.encode(X, used)
     observed = (
-        None if y is None or not shown[0].likelihood.has_scale else measurements(shown[0], y, len(matrix))
+        None
+        if y is None or not shown[0].likelihood.is_regression
+        else measurements(model._equation, X, y, len(matrix))
     )
     complete = np.flatnonzero(np.isfinite(matrix[:, used]).all(axis=1))
     if not len(complete):
         raise ValueError("X has no row with a value in every column that the equation reads.")
+    own_values = shown[0].fitted.values(matrix, shown[0].codes(X))
     rows = complete[axes.sample(len(complete))]
     matrix = matrix[rows]
     typical = _typical_row(matrix, encoding, sources)
@@ -48,14 +51,16 @@ def effects(model: Fitted, X: Any, y: Any, columns: Sequence[str], panels: Seque
         if observed is not None:
             moved = np.tile(typical, (len(matrix), 1))
             moved[:, own] = matrix[:, own]
-            adjusted = _adjusted(shown[0].fitted, observed[rows], matrix, moved)
+            adjusted = _adjusted(shown[0].fitted, observed[rows], own_values[rows], moved)
             axes.scatter(ax, positions, adjusted)
             ax.set_yscale(axes.scale(curve, adjusted))
         if len(shown) > 1:
             axes.legend(ax)
         across = name if levels else encoding.columns[own[0]].name
         axes.label(
-            ax, with_unit(model, across), with_unit(model, shown[0].label) if len(shown) == 1 else "score"
+            ax,
+            with_unit(model, across),
+            target_label(model, shown[0]) if len(shown) == 1 else "score" * hasattr(model, "classes_"),
         )
 
 
@@ -108,10 +113,9 @@ def _draw(
     return values
 
 
-def _adjusted(model: FittedModel, observed: np.ndarray, matrix: np.ndarray, moved: np.ndarray) -> np.ndarray:
+def _adjusted(model: FittedModel, observed: np.ndarray, fitted: np.ndarray, moved: np.ndarray) -> np.ndarray:
     """Each measurement as it would be with the other columns typical: it keeps its own residual."""
-    fitted, typical = evaluate(model.expression, matrix), evaluate(model.expression, moved)
-    noise = model.spread
+    typical, noise = evaluate(model.expression, moved), model.spread
     before, after = (np.hypot(noise.additive, noise.proportional * values) for values in (fitted, typical))
     return typical + (observed - fitted) * np.divide(
         after, before, out=np.ones(len(before)), where=before > 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from lawsmith.equation import Equation
 from lawsmith.expression.terms import size
 from lawsmith.expression.text import to_text
 from lawsmith.table.encoding import Encoding
+from lawsmith.table.units import unit_of
 
 # A longer equation is worth a line of its own when it removes a fifth of the error.
 NOTABLE_GAIN = 0.8
@@ -38,6 +41,33 @@ class Fitted:
         except AttributeError:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
 
+    @property
+    def _equation(self) -> Equation:
+        """A regressor's only equation."""
+        first, *others = self._equations
+        if others:
+            raise ValueError(
+                f"The model has several targets. Pick one, as in model.for_target({first.label!r})."
+            )
+        return first
+
+    def _complete(self) -> tuple[Equation, ...]:
+        """The equations, with any part of their account that the fit left for later."""
+        return self._equations
+
+    def _store(self, equations: Sequence[Equation], target_name: str | None = None) -> None:
+        """Several targets may lack different rows, so their columns get the ranges of all."""
+        columns = equations[0].columns
+        if any(one.columns is not columns for one in equations):
+            lows, highs = np.transpose([one.columns.ranges for one in equations], (2, 0, 1))
+            columns = replace(columns, ranges=np.column_stack([np.fmin.reduce(lows), np.fmax.reduce(highs)]))
+            equations = [replace(one, columns=columns) for one in equations]
+        self.columns_, self.results_, self.n_features_in_ = columns, tuple(equations), len(columns.sources)
+        self.target_name_ = target_name or ", ".join(one.label for one in equations)
+        self.__dict__.pop("feature_names_in_", None)
+        if columns.named:
+            self.feature_names_in_ = np.array(columns.sources, dtype=object)
+
 
 def columns_read(model: Fitted) -> list[str]:
     """The user's columns that the equations read, in the table's order."""
@@ -62,7 +92,7 @@ def declared_units(model: Fitted) -> dict[str, Any]:
     units, sources = {} if model.units is None else model.units, model.columns_.sources
     given = dict(units.items() if hasattr(units, "items") else enumerate(units))
     by_name = {name: given.get(name, given.get(position)) for position, name in enumerate(sources)}
-    return by_name | {model.target_name_: model.target_unit}
+    return by_name | {one.label: unit_of(model.target_unit, one.label) for one in model._equations}
 
 
 def with_unit(model: Fitted, name: str) -> str:
@@ -70,3 +100,9 @@ def with_unit(model: Fitted, name: str) -> str:
     unit = declared_units(model).get(name)
     unit = getattr(unit, "units", unit)
     return name if unit is None or str(unit) in ("", "1", "-", "dimensionless") else f"{name} [{unit}]"
+
+
+def target_label(model: Fitted, equation: Equation) -> str:
+    """What the equation gives, as an axis shows it."""
+    per = equation.likelihood.per
+    return with_unit(model, equation.label) + (f" / {with_unit(model, per)}" if per else "")

@@ -12,7 +12,7 @@ from lawsmith._checks import check_option
 from lawsmith.expression.latex import for_any_engine
 from lawsmith.files.atomic import write_whole
 from lawsmith.output.fitted import Fitted, columns_read, with_unit
-from lawsmith.output.summary import Account
+from lawsmith.output.specimens import with_indicators
 from lawsmith.saved.file import save
 from lawsmith.table.partitions import gathered
 
@@ -31,10 +31,18 @@ class Saveable:
 class Output(Saveable, Fitted):
     """Plots, a report, code and a typeset display, for an estimator that predicts with equations."""
 
-    summary: Callable[..., Account]
+    summary: Callable[..., Any]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model as readable JSON, which `lawsmith.load` reads without running any code."""
+        self._complete()
+        super().save(path)
 
     def plot_curve(self, X: Any, y: Any, ax: Axes | None = None) -> Axes:
-        """For an equation in one column: the measurements, the curve with its 95% band, and the rivals."""
+        """For an equation in one column: the measurements, the curve with its 95% band, and the rivals.
+
+        Each specimen gets a curve of its own.
+        """
         from lawsmith.output import axes, curve
 
         curve.curve(self, *gathered(X, y)[:2], ax := ax or axes.new_axes()[0])
@@ -89,25 +97,27 @@ class Output(Saveable, Fitted):
 
         write_whole(path, page(self, *gathered(X, y)[:2], self.summary()).encode())
 
-    def export(self, language: str, cells: Mapping[str, str] | None = None) -> str:
+    def export(self, language: str, cells: Mapping[str, str] | None = None, by: Any = None) -> str:
         """The equation as "python", "c", "latex" or "excel" source. Code keeps every digit.
 
         A classifier gives its log-odds or scores. For "excel", `cells` names each column's cell, as in
-        `{"mass": "B2"}`; by default the columns of `X` fill row 2 from A on.
+        `{"mass": "B2"}`; by default the columns of `X` fill row 2 from A on. `by` picks one specimen.
         """
         check_option("language", language, LANGUAGES)
-        equations = {one.label: one.expression for one in self._equations}
         if language == "latex":
-            return f"\\[{for_any_engine(self._typeset())}\\]\n"
+            return f"\\[{for_any_engine(self._typeset(None, by))}\\]\n"
         from lawsmith.output import export
 
+        expressions, columns = with_indicators([one.of_specimen(by) for one in self._equations])
+        labels = ["/".join(filter(None, [one.label, one.likelihood.per])) for one in self._equations]
+        equations = dict(zip(labels, expressions, strict=True))
         if language == "excel":
-            return export.to_excel(equations, self.columns_, cells)
+            return export.to_excel(equations, columns, cells)
         write = export.to_python if language == "python" else export.to_c
-        return write(equations, self.columns_, lambda name: with_unit(self, name))
+        return write(equations, columns, lambda name: with_unit(self, name))
 
-    def _typeset(self, precision: int | None = None) -> str:
-        lines = [one.latex(precision) for one in self._equations]
+    def _typeset(self, precision: int | None = None, by: Any = None) -> str:
+        lines = [one.of_specimen(by).latex(precision) for one in self._equations]
         if len(lines) == 1:
             return " = ".join(lines[0])
         return r"\begin{aligned}" + r" \\ ".join(map(" &= ".join, lines)) + r"\end{aligned}"

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from lawsmith.equation import Equation, class_names
 from lawsmith.expression.terms import size
 from lawsmith.output import axes, sentences
-from lawsmith.output.fitted import Fitted, with_unit
+from lawsmith.output.fitted import Fitted, target_label
 from lawsmith.table.columns import numbers_of
 from lawsmith.table.frames import as_series
 
@@ -27,14 +27,14 @@ class Classifier(Protocol):
     def predict_proba(self, X: Any) -> np.ndarray: ...
 
 
-def measurements(equation: Equation, y: Any, rows: int) -> np.ndarray:
-    """The target as numbers, or a classifier's as labels, with NaN for its gaps."""
+def measurements(equation: Equation, X: Any, y: Any, rows: int) -> np.ndarray:
+    """The target as numbers over any exposure or trials, or a classifier's as labels, with NaN for its gaps."""
     values = as_series(np.ravel(y))
     if len(values) != rows:
         raise ValueError(f"X has {rows} rows but y has {len(values)}. Pass one value of y for each row.")
-    return (
-        numbers_of(values, "y") if equation.likelihood.has_scale else values.to_numpy(object, na_value=np.nan)
-    )
+    if not equation.likelihood.is_regression:
+        return values.to_numpy(object, na_value=np.nan)
+    return numbers_of(values, "y") / (equation.weights(X) if equation.likelihood.per else 1.0)
 
 
 def fit(model: Fitted, X: Any, y: Any, ax: Axes) -> None:
@@ -42,22 +42,22 @@ def fit(model: Fitted, X: Any, y: Any, ax: Axes) -> None:
     if isinstance(model, Classifier):
         _calibration(model, equations, X, y, ax)
         return
-    predicted = equations[0].values(X)[0]
+    predicted = model._equation.values(X)[0]
     rows = axes.sample(len(predicted))
-    observed, predicted = measurements(equations[0], y, len(predicted))[rows], predicted[rows]
+    observed, predicted = measurements(equations[0], X, y, len(predicted))[rows], predicted[rows]
     axes.scatter(ax, predicted, observed)
     ax.set(xscale=(scale := axes.scale(predicted, observed)), yscale=scale)
     ends = np.array([ax.get_xlim(), ax.get_ylim()])
     line = [ends.min(), ends.max()]
     ax.plot(line, line, color=axes.MODEL, lw=1.2, zorder=0)
     ax.set(xlim=line, ylim=line)
-    name = with_unit(model, model.target_name_)
+    name = target_label(model, equations[0])
     axes.label(ax, f"predicted {name}", f"observed {name}")
 
 
 def _calibration(model: Classifier, equations: tuple[Equation, ...], X: Any, y: Any, ax: Axes) -> None:
     chances, names = model.predict_proba(X), class_names(model.classes_)
-    labels = measurements(equations[0], y, len(chances))
+    labels = measurements(equations[0], X, y, len(chances))
     known = np.isfinite([one.values(X)[0] for one in equations]).all(axis=0) & (labels == labels)
     ax.plot([0, 1], [0, 1], color=axes.GUIDE, lw=1)
     for index in range(len(model.classes_))[-len(equations) :]:
@@ -77,28 +77,28 @@ def _calibration(model: Classifier, equations: tuple[Equation, ...], X: Any, y: 
 
 def residuals(model: Fitted, X: Any, y: Any, ax: Axes) -> None:
     equation = model._equations[0]
-    if not equation.likelihood.has_scale:
+    if not equation.likelihood.is_regression:
         raise TypeError("A classifier has no residuals to plot. Use plot_fit, which shows its calibration.")
-    predicted, matrix = equation.values(X)
+    predicted, matrix = model._equation.values(X)
+    low, high = equation.bounds(matrix, equation.codes(X), equation.weights(X), LEVEL)
     rows = axes.sample(len(predicted))
     rows = rows[np.argsort(predicted[rows])]
-    observed, predicted = measurements(equation, y, len(predicted))[rows], predicted[rows]
+    observed, predicted = measurements(equation, X, y, len(predicted))[rows], predicted[rows]
     relative = sentences.noise(equation)[0] == "proportional" and bool(predicted.all())
     unit = np.abs(predicted) if relative else 1.0
-    reach = equation.fitted.spread.half_width(equation.expression, matrix[rows], LEVEL) / unit
+    low, high = (low[rows] - predicted) / unit, (high[rows] - predicted) / unit
     # One row's interval depends on all its inputs, so the band is the median of its neighbours'.
-    groups = np.array_split(np.flatnonzero(np.isfinite(reach)), min(len(reach), 20))
-    groups = [group for group in groups if len(group)]
-    if groups:
-        centres, heights = ([np.median(values[g]) for g in groups] for values in (predicted, reach))
-        band = np.interp(predicted, centres, heights)
-        ax.fill_between(predicted, -band, band, color=axes.MODEL, alpha=0.15, lw=0)
+    groups = np.array_split(np.flatnonzero(np.isfinite(high - low)), min(len(rows), 20))
+    if groups := [group for group in groups if len(group)]:
+        centres, *heights = ([np.median(values[g]) for g in groups] for values in (predicted, low, high))
+        band = (np.interp(predicted, centres, side) for side in heights)
+        ax.fill_between(predicted, *band, color=axes.MODEL, alpha=0.15, lw=0)
     ax.axhline(0, color=axes.MODEL, lw=1.2)
     axes.scatter(ax, predicted, (observed - predicted) / unit)
     ax.set_xscale(axes.scale(predicted))
     if relative:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-    name = with_unit(model, model.target_name_)
+    name = target_label(model, equation)
     axes.label(ax, f"predicted {name}", f"{'relative ' * relative}residual, with {LEVEL:.0%} band")
 
 

@@ -22,6 +22,8 @@ from lawsmith.output import summary as account
 from lawsmith.output.curve import curve_column
 from lawsmith.output.fitted import columns_read, front_cells
 from lawsmith.output.mixin import Output
+from lawsmith.output.specimens import MOST_EXPORTED
+from lawsmith.table.frames import Frame
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 # Four rows of panels are as many as anyone scrolls through.
@@ -31,11 +33,23 @@ _LANGUAGES = {"python": "Python", "c": "C", "excel": "Excel", "latex": "LaTeX"}
 
 
 def page(
-    model: Output, X: Any, y: Any, summary: account.Account, cells: Mapping[str, str] | None = None
+    model: Output,
+    X: Any,
+    y: Any,
+    summary: account.Account | account.Summaries,
+    cells: Mapping[str, str] | None = None,
 ) -> str:
     """`cells` is as in `export`."""
     title = escape(f"An equation for {model.target_name_}")
-    body = "\n".join(_sections(model, X, y, summary, cells))
+    if isinstance(summary, account.Summaries):
+        targets = Frame(y)
+        parts = [
+            (f"<h1>{escape(name)}</h1>", *_sections(model.for_target(name), X, targets.column(j), own, cells))  # type: ignore[attr-defined]
+            for j, (name, own) in enumerate(summary.items())
+        ]
+        body = "\n".join(line for part in parts for line in part)
+    else:
+        body = "\n".join(_sections(model, X, y, summary, cells))
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -61,7 +75,7 @@ def _sections(
     model: Output, X: Any, y: Any, summary: account.Account, cells: Mapping[str, str] | None
 ) -> Iterator[str]:
     shown, read = model._equations, columns_read(model)
-    is_classifier, is_curve = not shown[0].likelihood.has_scale, curve_column(model) is not None
+    is_classifier, is_curve = not shown[0].likelihood.is_regression, curve_column(model) is not None
     yield from (f"<p><strong>{escape(sentence)}</strong></p>" for sentence in summary.cautions)
     yield from map(_typeset, shown)
     if summary.family:
@@ -82,11 +96,15 @@ def _sections(
         )
     if not is_curve:
         yield from _effects(model, X, y, read)
-    yield "<h2>Simpler and longer equations</h2>"
-    yield _note("The best equation of each size. The guarantee covers only the one that is marked.")
-    yield _picture("Error against size", 1, lambda panels: model.plot_front(panels[0]))
-    if len(shown) == 1:
-        yield _table(*front_cells(shown[0], gain=1))
+    specimens = shown[0].fitted.specimens
+    if specimens is None and shown[0].testing.route != "given":
+        yield "<h2>Simpler and longer equations</h2>"
+        yield _note("The best equation of each size. The guarantee covers only the one that is marked.")
+        yield _picture("Error against size", 1, lambda panels: model.plot_front(panels[0]))
+        if len(shown) == 1:
+            yield _table(*front_cells(shown[0], gain=1))
+    if specimens is not None and len(specimens.labels) > MOST_EXPORTED:
+        return
     yield "<h2>Use it</h2>"
     for language, name in _LANGUAGES.items():
         code = escape(model.export(language, cells))
@@ -99,7 +117,7 @@ def _effects(model: Output, X: Any, y: Any, read: list[str]) -> Iterator[str]:
         f"One column varies while the others stay at typical values. The band is the {plots.LEVEL:.0%} "
         "interval that follows from the constants' errors. Where columns move together in the table, "
         "the ends of a curve stand for rows that were never measured."
-        + " Each point keeps its own residual." * model._equations[0].likelihood.has_scale
+        + " Each point keeps its own residual." * model._equations[0].likelihood.is_regression
         + f" These are the first {MAX_EFFECTS} of {len(read)} columns." * (len(read) > MAX_EFFECTS)
     )
     read = read[:MAX_EFFECTS]
@@ -113,14 +131,15 @@ def _account(summary: account.Account) -> Iterator[str]:
         yield f"<p>{escape(sentence)}</p>"
     if summary.rivals:
         yield f"<pre>{escape(account.rivals_note(summary.rivals, summary.rival_notes))}</pre>"
-    yield _table(*account.constant_cells(summary.constants, summary.level))
-    yield _table(*account.term_cells(summary.terms))
+    yield from (_table(*cells) for cells in summary.tables())
 
 
 def _typeset(equation: Equation) -> str:
     """MathML does not break lines, so each term of a long sum is a formula of its own."""
     parts = to_mathml(equation.expression, equation.columns.names, equation.digits_of(equation.in_use))
-    parts[0] = f'{mathml_name(equation.label)}<mo form="infix">=</mo>{parts[0]}'
+    label, per = mathml_name(equation.label), equation.likelihood.per
+    label = f"<mfrac>{label}{mathml_name(per)}</mfrac>" if per else label
+    parts[0] = f'{label}<mo form="infix">=</mo>{parts[0]}'
     return f'<div class="equation">{"".join(f"<math>{part}</math>" for part in parts)}</div>'
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from lawsmith.equation import Equation
 from lawsmith.expression.terms import size, varying
+from lawsmith.fit.stated import STUDENT_FREEDOM, Counts, Heavy, Known, OwnLoss, Quantile, Shares
 
 # An equation with more constants than this, and no standard form, approximates its table.
 LONG_CONSTANTS = 6
@@ -20,12 +21,17 @@ _DEPENDENCE = {
     "replicates": " Rows with the same inputs counted as one.",
     "groups": " Each group counted as one observation.",
     "serial": " Neighbouring rows resemble each other, so the tests allowed for serial correlation.",
+    "specimens": "",
 }
 
 
 def cautions(equation: Equation) -> list[str]:
     """What a reader should know before anything else."""
     fitted, failure, said = equation.fitted, equation.testing.failure, []
+    if equation.inseparable:
+        said.append(inseparable_note(equation))
+    if equation.search_note.startswith("A search found a"):
+        said.append(equation.search_note)
     if failure is not None:
         outcome = (
             f"Its p-value is {failure.p_value:.2g} after correction for the search"
@@ -55,9 +61,21 @@ def cautions(equation: Equation) -> list[str]:
     return said
 
 
+def inseparable_note(equation: Equation) -> str:
+    *others, last = equation.inseparable
+    if not others:
+        return f"The data do not fix {last}. Give it a fixed value, or drop it."
+    return (
+        f"The data cannot separate {', '.join(others)} and {last}: a change in one is made up by the rest. "
+        "Fix one of them, simplify the formula, or measure over a wider range."
+    )
+
+
 def noise(equation: Equation) -> tuple[str, str]:
     """The kind of noise, and a sentence with its size."""
     additive, proportional = equation.fitted.spread[:2]
+    if (sentence := _stated_noise(equation)) is not None:
+        return equation.likelihood.name, sentence
     if not proportional:
         return "additive", f"The noise is additive, with a standard deviation of {number(additive)}."
     if additive < proportional * equation.fitted.small:
@@ -68,15 +86,55 @@ def noise(equation: Equation) -> tuple[str, str]:
     )
 
 
+def _stated_noise(equation: Equation) -> str | None:
+    likelihood, (additive, proportional, *_) = equation.likelihood, equation.fitted.spread
+    match likelihood:
+        case Known() if equation.chi_squared:
+            statistic, freedom, p_value = equation.chi_squared
+            test = f"χ² is {number(statistic)} on {freedom:,} degrees of freedom (p = {p_value:.2g})"
+            if additive <= 1:
+                return f"With the standard deviations in {likelihood.column}, {test}."
+            return (
+                f"The standard deviations in {likelihood.column} are understated, or the equation is incomplete: "
+                f"{test}. Intervals take them {additive:.2f} times as large."
+            )
+        case Counts() if proportional:
+            return f"The target is a count, and overdispersed: its variance is m + {number(proportional**2)}*m^2 at the mean m."
+        case Counts():
+            return "The target is a count, with Poisson noise."
+        case Shares(column=None):
+            return f"The target is a share p, with the variance {number(additive**2)}*p*(1 - p)."
+        case Shares():
+            spread = f"{additive**2:.2f} times the binomial variance" if additive > 1 else "binomial noise"
+            return f"The target counts the successes out of {likelihood.column}, with {spread}."
+        case Heavy():
+            return f"The noise has heavy tails: Student's t on {STUDENT_FREEDOM} degrees of freedom, of scale {number(additive)}."
+        case Quantile():
+            return f"The equation describes the {likelihood.level:g} quantile of the target."
+        case OwnLoss():
+            return f"The equation minimises the total of {likelihood.formula}."
+    return None
+
+
 def guarantee(equation: Equation) -> str:
     """What was tested, in a sentence or two."""
     design, testing = equation.design, equation.testing
+    if testing.route == "given":
+        dependent = {"serial": "serial correlation", "groups": "the groups"}.get(design.dependence)
+        allowance = f" The standard errors allow for {dependent}." * bool(dependent)
+        return f"The formula was given, so its terms were not tested.{allowance}"
+    if design.dependence == "specimens" and equation.passed:
+        return (
+            "The form, and every column in it, passed a test against a constant for each specimen, at a "
+            f"false-discovery rate of {100 * testing.level:g}% that allows for the forms tried."
+        )
     if not varying(equation.expression):
         claim = "No term passed the tests."
     elif not equation.passed:
         return "This equation was not tested, and carries no guarantee."
     else:
-        claim = f"Every term passed a test {'given the other terms' if testing.conditional else 'on its own'}"
+        subject = "Apart from what was given, every term" if testing.exempt else "Every term"
+        claim = f"{subject} passed a test {'given the other terms' if testing.conditional else 'on its own'}"
         claim += ", and so did every column in it," * testing.columns_tested
         claim += f" at a false-discovery rate of {100 * testing.level:g}%."
     seen = f"The search saw {design.search_rows:,} rows"
@@ -99,8 +157,9 @@ def guarantee(equation: Equation) -> str:
 def notes(equation: Equation) -> list[str]:
     """What was left out, how units were read, and whether time ran out."""
     units = equation.units and equation.units.reading(equation.columns.names, equation.label)
+    searched = equation.search_note * (equation.search_note not in cautions(equation))
     late = "max_time ended the search, so a longer one may find a better equation." * equation.timed_out
-    return list(filter(None, [*equation.notes, outlier_note(equation.outliers), units, late]))
+    return list(filter(None, [*equation.notes, searched, outlier_note(equation.outliers), units, late]))
 
 
 def outlier_note(rows: np.ndarray, counted: str = "(counting from 0)") -> str:

@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from textwrap import fill
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from lawsmith.equation import Design, Equation
 from lawsmith.expression.digits import LEAST_DIGITS
 from lawsmith.expression.model import Family
+from lawsmith.expression.numeric import evaluate
+from lawsmith.expression.parse import parse
 from lawsmith.expression.terms import bare, varying
 from lawsmith.expression.text import to_text
 from lawsmith.output import sentences
-from lawsmith.output.constants import ConstantRow, constant_rows
+from lawsmith.output.constants import ConstantRow, constant_rows, derive, named_constants
 from lawsmith.output.sentences import number, share
+from lawsmith.output.specimens import specimen_table, vary_table
 
 WIDTH = 100
+MOST_SPECIMENS = 20
 
 #: A table's header and rows.
 Cells = tuple[list[str], list[list[str]]]
@@ -30,6 +37,16 @@ class TermRow(NamedTuple):
     formula: str
     p_value: float
     q_value: float
+
+
+class DerivedRow(NamedTuple):
+    """A quantity that follows from the constants."""
+
+    name: str
+    value: float
+    standard_error: float
+    low: float
+    high: float
 
 
 class ClassScore(NamedTuple):
@@ -70,6 +87,9 @@ class Account(ABC):
     rival_notes: tuple[str, ...]
     notes: tuple[str, ...]
 
+    def tables(self) -> list[Cells]:
+        return [constant_cells(self.constants, self.level), term_cells(self.terms)]
+
     @property
     @abstractmethod
     def error(self) -> str:
@@ -79,8 +99,7 @@ class Account(ABC):
         parts = [
             "\n".join(fill(line, WIDTH) for line in self.cautions),
             "\n".join(filter(None, [self.equation, family_note(self.family)])),
-            table(*constant_cells(self.constants, self.level)),
-            table(*term_cells(self.terms)),
+            *(table(*cells) for cells in self.tables()),
             "\n".join(fill(line, WIDTH) for line in (self.error, self.noise, self.guarantee, *self.notes)),
             rivals_note(self.rivals, self.rival_notes),
         ]
@@ -95,12 +114,18 @@ class Summary(Account):
     rmse: float
     held_out_r2: float
     held_out_rmse: float
-    #: "additive", "proportional" or "mixed".
+    #: As the regressor's `noise_model_`.
     noise_model: str
     n_outliers: int
+    #: What `r2` and `rmse` are called. Under a robust loss they are measured by that loss.
+    measures: tuple[str, str] = ("R²", "RMSE")
+    derived: tuple[DerivedRow, ...] = ()
+    #: With specimens, the regressor's `varying_`, and its `specimens_` with any derived quantities.
+    varying: pd.DataFrame | None = None
+    specimens: pd.DataFrame | None = None
 
     @classmethod
-    def of(cls, equation: Equation, level: float) -> Summary:
+    def of(cls, equation: Equation, level: float, derived: Mapping[str, str] | None = None) -> Summary:
         (r2, rmse), (held_out_r2, held_out_rmse) = equation.fitted.training, equation.fitted.held_out
         kind, noise = sentences.noise(equation)
         errors: dict[str, Any] = {
@@ -109,23 +134,69 @@ class Summary(Account):
             "held_out_r2": held_out_r2,
             "held_out_rmse": held_out_rmse,
         }
+        formulas = (derived or {}).items()
+        errors["derived"] = tuple(DerivedRow(name, *derive(equation, text, level)) for name, text in formulas)
+        if equation.fitted.specimens is not None:
+            specimens = specimen_table(equation)
+            values = specimens.reindex(columns=equation.fitted.model.parameters).fillna(
+                named_constants(equation, "value")
+            )
+            for name, text in formulas:
+                specimens[name] = evaluate(
+                    parse(text, list(values), exact=True).expression, values.to_numpy()
+                )
+            errors |= {"varying": vary_table(equation), "specimens": specimens}
         return cls(
             **_shared([equation], level) | errors,
             noise_model=kind,
+            measures=(equation.likelihood.fit_name, equation.likelihood.error_name),
             noise=noise,
             n_outliers=len(equation.outliers),
         )
+
+    def tables(self) -> list[Cells]:
+        constants, terms = super().tables()
+        derived = (
+            ["derived", *constants[0][2:5]],
+            [[one.name, *estimate_cells(*one[1:])] for one in self.derived],
+        )
+        if self.varying is None or self.specimens is None:
+            return [constants, derived, terms]
+        column, count = str(self.specimens.index.name), len(self.specimens)
+        shared = constant_cells(
+            [one for one in self.constants if not self.varying["varies"].get(one.name)], self.level
+        )
+        tests = [
+            [name, "varies" if varies else "shared", p_text(p), _range(self.specimens[name]) * varies]
+            for name, varies, p in self.varying.itertuples()
+        ]
+        own = self.specimens.drop(columns=self.varying.index[~self.varying["varies"]]).head(MOST_SPECIMENS)
+        own = own[sorted(own, key=lambda name: list(own).index(name.removesuffix(" std. error")))]
+        digits = [2 if name.endswith(" std. error") else 4 for name in own]
+        rows = [[label, *map(number, values, digits)] for label, *values in own.itertuples()]
+        rows += [[f"and {count - MOST_SPECIMENS:,} more", *[""] * len(digits)]] * (count > MOST_SPECIMENS)
+        header = [column, *(re.sub(".* (?=std. error$)", "", name) for name in own)]
+        test_header = ["constant", f"by {column}", "p-value", "median (range)"]
+        return [(test_header, tests), shared, (header, rows * bool(digits)), derived]
 
     @property
     def error(self) -> str:
         rows = self.design.rows
         covered = f"the {rows - self.n_outliers:,} of {rows:,} rows that are not gross errors"
         covered = covered if self.n_outliers else f"{rows:,} rows"
-        error = f"R² {share(self.r2)} and RMSE {number(self.rmse)} on {covered}"
+        fit, loss = self.measures
+        error = f"{fit[0].upper()}{fit[1:]} {share(self.r2)} and {loss} {number(self.rmse)} on {covered}"
         if math.isnan(self.held_out_r2):
             return f"{error}."
         held_out = "leave-one-out" if self.design.searched_whole else "held-out"
-        return f"{error}; {held_out} R² {share(self.held_out_r2)} and RMSE {number(self.held_out_rmse)}."
+        return f"{error}; {held_out} {fit} {share(self.held_out_r2)} and {loss} {number(self.held_out_rmse)}."
+
+
+class Summaries(dict[str, Summary]):
+    """By its name, the summary of each of several targets."""
+
+    def __repr__(self) -> str:
+        return "\n\n\n".join(f"{name}\n{'=' * len(name)}\n{summary}" for name, summary in self.items())
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -225,23 +296,19 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(lines) if rows else ""
 
 
+def p_text(p_value: float) -> str:
+    return f"{p_value:.2g}" if p_value > 1e-99 else "<1e-99"
+
+
+def estimate_cells(estimate: float, error: float, low: float, high: float) -> list[str]:
+    """An estimate to the precision of its standard error, that error, and the interval."""
+    precision = abs(estimate) / error if error > 0 and math.isfinite(estimate) else 1.0
+    digits = min(max(math.ceil(math.log10(max(precision, 1.0))) + 2, 3), 13)
+    return [number(estimate, digits), number(error, 2), f"{number(low, digits)} to {number(high, digits)}"]
+
+
 def constant_cells(constants: Sequence[ConstantRow], level: float) -> Cells:
-    """The constants, each estimate to the precision of its standard error."""
-    rows = []
-    for one in constants:
-        precision = abs(one.estimate) / one.standard_error if one.standard_error > 0 else 1.0
-        digits = min(max(math.ceil(math.log10(max(precision, 1.0))) + 2, 3), 13)
-        interval = f"{number(one.low, digits)} to {number(one.high, digits)}"
-        rows.append(
-            [
-                one.name,
-                one.text,
-                number(one.estimate, digits),
-                number(one.standard_error, 2),
-                interval,
-                one.unit or "",
-            ]
-        )
+    rows = [[one.name, one.text, *estimate_cells(*one[4:8]), one.unit or ""] for one in constants]
     unit = "unit" if any(one.unit for one in constants) else ""
     return ["constant", "value", "estimate", "std. error", f"{100 * level:g}% interval", unit], rows
 
@@ -249,5 +316,9 @@ def constant_cells(constants: Sequence[ConstantRow], level: float) -> Cells:
 def term_cells(terms: Sequence[TermRow]) -> Cells:
     """The terms that were tested, with their q-values."""
     tested = [one for one in terms if not math.isnan(one.q_value)]
-    rows = [[one.formula, f"{one.q_value:.2g}" if one.q_value > 1e-99 else "<1e-99"] for one in tested]
+    rows = [[one.formula, p_text(one.q_value)] for one in tested]
     return ["term", "q-value"], rows
+
+
+def _range(values: pd.Series) -> str:
+    return f"{number(values.median(), 4)} ({number(values.min(), 4)} to {number(values.max(), 4)})"

@@ -6,12 +6,15 @@ import numpy as np
 
 from lawsmith.equation import Design, Equation, Testing
 from lawsmith.expression.digits import needed_digits
+from lawsmith.expression.model import Model
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.terms import intercept, varying
 from lawsmith.expression.tree import Sum
 from lawsmith.fit.final import FinalFit
+from lawsmith.fit.recognition import recognised
 from lawsmith.fit.simplification import Revisions
 from lawsmith.pipeline.proposal import Searched, sampled
+from lawsmith.pipeline.target import Target
 from lawsmith.selection.candidates import Shortlist
 from lawsmith.selection.choice import Choice
 from lawsmith.selection.diagnosis import is_incomplete
@@ -21,40 +24,44 @@ from lawsmith.selection.screen import Screen, Verdict
 from lawsmith.split.dependence import with_dependence
 from lawsmith.split.rows import Rows
 from lawsmith.table.gaps import complete_rows
-from lawsmith.table.intake import Intake
 
 
 def conclude(
-    label: str,
-    table: Intake,
-    rows: Rows,
+    target: Target,
     searched: Searched,
     shortlist: Shortlist,
     screen: Screen,
     choice: Choice,
+    guesses: list[Model],
 ) -> Equation:
     """The final fit takes every row that has the columns which the chosen model reads."""
-    chosen, likelihood = choice.chosen, screen.scoring.likelihood
+    table, rows, chosen, likelihood = target.table, target.rows, choice.chosen, target.likelihood
     complete = complete_rows(table, chosen.proposed.columns())
     final = _final_fit(rows.take(complete), searched, screen, choice)
     expression = chosen.fitted.expression
     if choice.grown is not None and searched.usable.rows is not None:
         expression = with_priors(choice.grown, final.sample, likelihood, expression).expression
     expression, verdicts = _by_effect(expression, choice.verdicts, searched.split.rows)
-    others = Comparison(chosen, shortlist.by_length(), screen.split, final.sample, likelihood)
+    if target.recognises:
+        final = final._replace(likelihood=recognised(evaluate(expression, final.sample.X), final.sample))
+    others = Comparison(
+        chosen, shortlist.by_length(), screen.split, final.sample, likelihood, final.constraints
+    )
     fitted, outliers, ignored = final.run(chosen.model.with_expression(expression), others.held_out(chosen))
     front, design = others.front(fitted, ignored), _design(final, screen, choice, rows.clusters is not None)
+    if final.likelihood is not likelihood:
+        front = tuple(one if one is fitted else final.recast(one) for one in front)
     outliers = outliers if complete is None else np.flatnonzero(complete)[outliers]
-    has_pattern = likelihood.has_scale and bool(varying(expression)) and design.dependence != "groups"
+    has_pattern = likelihood.is_regression and bool(varying(expression)) and design.dependence != "groups"
     return Equation(
-        label=label,
+        label=target.label,
         columns=table.encoding,
         units=screen.scoring.coordinates.units,
-        likelihood=likelihood,
+        likelihood=final.likelihood,
         front=front,
         chosen=front.index(fitted),
         in_use=front.index(fitted),
-        digits=needed_digits(fitted.expression, final.sample.X),
+        digits=final.constraints.digits(fitted.expression, needed_digits(fitted.expression, final.sample.X)),
         shrunken=final.revisions is None,
         leaves_a_pattern=has_pattern and is_incomplete(choice, searched.split.rows),
         testing=_testing(screen, design, renamed(verdicts, fitted.expression))._replace(
@@ -65,7 +72,12 @@ def conclude(
         outliers=outliers if table.rows is None else table.rows[outliers],
         search_result=searched.proposals.features,
         timed_out=searched.proposals.timed_out,
-        notes=table.notes + searched.usable.notes,
+        notes=(
+            *table.notes,
+            *searched.usable.notes,
+            *others.guess_notes(guesses, table.encoding.names, ignored),
+            *filter(None, [final.constraints.account]),
+        ),
     )
 
 
@@ -83,11 +95,11 @@ def _final_fit(rows: Rows, searched: Searched, screen: Screen, choice: Choice) -
     if tested.serial or tested.clusters is not None or tested.within:
         sample = with_dependence(sample, p.rows)
     revisions = None
-    if choice.grown is None and scoring.likelihood.has_scale:
+    if choice.grown is None and scoring.likelihood.is_regression:
         revisions = Revisions(
             p.fit_intercept == "auto", lambda freed: searched.proposals.lawlike and scoring.allows(freed)
         )
-    return FinalFit(rows, sample, picked, scoring.likelihood, revisions, scoring.threads)
+    return FinalFit(rows, sample, picked, scoring.likelihood, revisions, scoring.threads, scoring.constraints)
 
 
 def _by_effect(expression: Sum, verdicts: tuple[Verdict, ...], rows: Rows) -> tuple[Sum, tuple[Verdict, ...]]:
@@ -120,4 +132,5 @@ def _testing(screen: Screen, design: Design, verdicts: tuple[Verdict, ...]) -> T
         columns_tested=p.input_test,
         holdout_requested=p.selection_holdout is not None,
         verdicts=verdicts,
+        exempt=bool(screen.exempt),
     )

@@ -68,8 +68,9 @@ def _split(proposers: Proposers, everything: Rows, usable: Searchable) -> Split:
         .take(positions)
         ._replace(X=usable.take(everything.X, positions))
     )
-    # The replicates of a small table keep their degrees of freedom, and labels cannot be averaged.
-    rows = with_dependence(rows, p.rows, merge_above=SMALL_TABLE if likelihood.has_scale else math.inf)
+    # The replicates of a small table keep their degrees of freedom, and only squares allow averaging.
+    most = SMALL_TABLE if likelihood.is_squares else len(rows.y)
+    rows = with_dependence(rows, p.rows, merge_above=most if likelihood.is_regression else math.inf)
     rows = in_order_of_contents(rows) if picked is None else rows
     holdout = None if p.selector is None else p.selection_holdout
     return split(rows, likelihood.informative_rows(rows.y), holdout, p.parsimony_holdout, proposers.seed)

@@ -13,6 +13,8 @@ class Codec(NamedTuple):
 
     write: Callable[[Any, str], Any]
     read: Callable[[Any, str], Any]
+    #: Holds the value of a field that may be absent, and is left out when it has that value.
+    absent: tuple[Any, ...] = ()
 
 
 def expect(holds: bool, where: str, wanted: str, plain: Any) -> None:
@@ -46,6 +48,11 @@ def optional(codec: Codec) -> Codec:
         lambda value, where: None if value is None else codec.write(value, where),
         lambda plain, where: None if plain is None else codec.read(plain, where),
     )
+
+
+def unless(absent: Any, codec: Codec) -> Codec:
+    """For a field of a record that most files do without."""
+    return codec._replace(absent=(absent,))
 
 
 def listed(item: Codec, build: Callable[[Any], Any] = tuple) -> Codec:
@@ -83,10 +90,20 @@ def record(build: Callable[..., Any], /, **fields: Any) -> Codec:
         )
 
     def write(value: Any, where: str) -> dict[str, Any]:
-        return {key: codec.write(get(value), f"{where}.{name}") for key, name, get, codec in table}
+        items = ((key, name, get(value), codec) for key, name, get, codec in table)
+        return {
+            key: codec.write(item, f"{where}.{name}")
+            for key, name, item, codec in items
+            if not (codec.absent and item == codec.absent[0])
+        }
 
     def read(plain: Any, where: str) -> Any:
-        expect_fields(plain, where, fields, fields)
-        return build(**{name: codec.read(plain[key], f"{where}.{key}") for key, name, _, codec in table})
+        expect_fields(plain, where, fields, [key for key, *_, codec in table if not codec.absent])
+        return build(
+            **{
+                name: codec.read(plain[key], f"{where}.{key}") if key in plain else codec.absent[0]
+                for key, name, _, codec in table
+            }
+        )
 
     return Codec(write, read)

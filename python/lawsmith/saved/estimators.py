@@ -24,8 +24,9 @@ from lawsmith.saved.codec import (
     mapping,
     optional,
     record,
+    unless,
 )
-from lawsmith.saved.primitives import COUNT, COUNTS, NUMBER, VECTOR, array, choice
+from lawsmith.saved.primitives import COUNT, COUNTS, NUMBER, TEXTS, VECTOR, array, choice
 
 _TYPES = ["bool", "str", "object", "float16", "float32", "float64"]
 _TYPES += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -114,10 +115,15 @@ _RANDOM_STATE = record(
     spare=(lambda generator: state[4] if (state := generator.get_state())[3] else None, optional(NUMBER)),
 )
 _CLASSES = {"classes": ("classes_", _CELLS), "class_shares": ("class_prior_", VECTOR)}
+_TARGETS = (
+    lambda model: tuple(one.label for one in model.results_) * (len(model.results_) > 1),
+    unless((), TEXTS),
+)
 _SAMS = experiments.fit(VALUE, transformer=("transformer_", VALUE), **experiments.SELECTION)
 
 KINDS: dict[str, tuple[type, Codec]] = {
-    "regressor": _estimator(lawsmith.BeamFeatRegressor, formulas.fit()),
+    "regressor": _estimator(lawsmith.BeamFeatRegressor, formulas.fit(targets=_TARGETS)),
+    "formula_regressor": _estimator(lawsmith.FormulaRegressor, formulas.fit(targets=_TARGETS)),
     "classifier": _estimator(lawsmith.BeamFeatClassifier, formulas.fit(**_CLASSES)),
     "transformer": _estimator(lawsmith.BeamFeatTransformer, formulas.fit()),
     "simple_regressor": _estimator(doe.SimpleRegressor, experiments.fit(VALUE)),

@@ -14,8 +14,10 @@ from lawsmith.expression.rescale import Rescaling
 from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
 from lawsmith.fit.final import FittedModel
 from lawsmith.fit.likelihood import LIKELIHOODS, Accuracy
+from lawsmith.fit.specimens import Specimens
+from lawsmith.fit.stated import STATED, Stated
 from lawsmith.fit.uncertainty import Alternative, Estimate, Spread
-from lawsmith.saved.codec import Codec, converted, deferred, listed, mapping, optional, pair, record
+from lawsmith.saved.codec import Codec, converted, deferred, listed, mapping, optional, pair, record, unless
 from lawsmith.saved.primitives import (
     COUNT,
     COUNTS,
@@ -26,9 +28,11 @@ from lawsmith.saved.primitives import (
     TEXT,
     TEXTS,
     VECTOR,
+    array,
     choice,
 )
 from lawsmith.search.result import DepthRecord, Node, SearchResult
+from lawsmith.selection.adequacy import ChiSquared
 from lawsmith.selection.choice import Failure
 from lawsmith.selection.evidence import Evidence
 from lawsmith.selection.front import Rival
@@ -103,23 +107,40 @@ def _fitted(
     expression: Sum,
     parameters: tuple[str, ...],
     family: Family | None,
+    prior: float | None,
     covariance_root: np.ndarray,
     **rest: Any,
 ) -> FittedModel:
     rest["spread"] = Spread(root=covariance_root, **rest["spread"])
-    return FittedModel(Model(expression, parameters, family=family), **rest)
+    return FittedModel(Model(expression, parameters, prior, family), **rest)
 
 
 ACCURACY = record(Accuracy, value=NUMBER, error=NUMBER)
 ALTERNATIVES = listed(record(Alternative, value=NUMBER, standard_error=NUMBER, logarithmic=FLAG))
+ESTIMATE = record(
+    Estimate,
+    position=COUNT,
+    value=NUMBER,
+    standard_error=NUMBER,
+    alternatives=ALTERNATIVES,
+    profile=unless((), listed(pair(NUMBER, NUMBER))),
+)
+SPECIMENS = record(
+    Specimens,
+    column=TEXT,
+    labels=TEXTS,
+    constants=("values", MATRIX),
+    covariances=array(NUMBER, "float64", dimensions=3),
+    varies=listed(FLAG),
+    p_values=listed(NUMBER),
+)
 EQUATION = record(
     _fitted,
     expression=EXPRESSION,
     parameters=(attrgetter("model.parameters"), TEXTS),
     family=(attrgetter("model.family"), optional(record(Family, name=TEXT, formula=TEXT))),
-    estimates=listed(
-        record(Estimate, position=COUNT, value=NUMBER, standard_error=NUMBER, alternatives=ALTERNATIVES)
-    ),
+    prior=(attrgetter("model.prior"), unless(None, NUMBER)),
+    estimates=listed(ESTIMATE),
     freedom=COUNT,
     covariance_root=(attrgetter("spread.root"), MATRIX),
     noise=("spread", record(dict, additive=NUMBER, proportional=NUMBER, freedom=COUNT, quantiles=VECTOR)),
@@ -127,6 +148,7 @@ EQUATION = record(
     held_out=ACCURACY,
     fitted_range=("span", pair(NUMBER, NUMBER)),
     lowest_decile=("small", NUMBER),
+    specimens=unless(None, SPECIMENS),
 )
 VERDICT = record(
     lambda q_value, kept, **evidence: Verdict(Evidence(**evidence), q_value, kept),
@@ -139,12 +161,13 @@ VERDICT = record(
 TEST = record(
     Testing,
     level=NUMBER,
-    route=choice("held-out", "corrected for the search", "grown", "untested"),
+    route=choice("held-out", "corrected for the search", "grown", "untested", "given"),
     conditional=FLAG,
     columns_tested=FLAG,
     holdout_requested=FLAG,
     verdicts=listed(VERDICT),
     failure=optional(record(Failure, expression=EXPRESSION, p_value=NUMBER)),
+    exempt=unless(False, FLAG),
 )
 ROWS = record(
     Design,
@@ -152,12 +175,25 @@ ROWS = record(
     searched=("search_rows", COUNT),
     tested=("selection_rows", COUNT),
     searched_whole=FLAG,
-    dependence=choice("independent", "replicates", "groups", "serial"),
+    dependence=choice("independent", "replicates", "groups", "serial", "specimens"),
     grown=FLAG,
+)
+_PLAIN = converted(choice(*LIKELIHOODS), attrgetter("name"), LIKELIHOODS.get)
+_STATED = record(
+    lambda name, **given: STATED[name](**{key: value for key, value in given.items() if value is not None}),
+    name=choice(*STATED),
+    **{
+        key: (lambda one, key=key: getattr(one, key, None), unless(None, codec))
+        for key, codec in (("column", TEXT), ("variance", NUMBER), ("level", NUMBER), ("formula", TEXT), ("reaches_ends", FLAG))
+    },
+)
+LIKELIHOOD = Codec(
+    lambda one, where: (_STATED if isinstance(one, Stated) else _PLAIN).write(one, where),
+    lambda plain, where: (_STATED if type(plain) is dict else _PLAIN).read(plain, where),
 )
 RESULT = record(
     dict,
-    likelihood=converted(choice(*LIKELIHOODS), attrgetter("name"), LIKELIHOODS.get),
+    likelihood=LIKELIHOOD,
     front=listed(EQUATION),
     chosen=COUNT,
     in_use=COUNT,
@@ -172,11 +208,20 @@ RESULT = record(
     feature_search=("search_result", FEATURE_SEARCH),
     timed_out=FLAG,
     notes=TEXTS,
+    chi_squared=unless(None, record(ChiSquared, statistic=NUMBER, freedom=COUNT, p_value=NUMBER)),
+    inseparable=unless((), TEXTS),
+    search_note=unless("", TEXT),
 )
 
 
-def _attributes(columns_: Encoding, results_: tuple[dict[str, Any], ...], **rest: Any) -> dict[str, Any]:
-    labels = class_labels(rest["classes_"]) if "classes_" in rest else [rest["target_name_"]] * len(results_)
+def _attributes(
+    columns_: Encoding, results_: tuple[dict[str, Any], ...], targets: tuple[str, ...] = (), **rest: Any
+) -> dict[str, Any]:
+    labels = (
+        class_labels(rest["classes_"])
+        if "classes_" in rest
+        else targets or [rest["target_name_"]] * len(results_)
+    )
     results = tuple(Equation(label, columns_, **one) for label, one in zip(labels, results_, strict=True))
     rest |= {"columns_": columns_, "results_": results, "n_features_in_": len(columns_.sources)}
     return rest | ({"feature_names_in_": np.array(columns_.sources, dtype=object)} if columns_.named else {})

@@ -13,6 +13,7 @@ from lawsmith.expression.model import Model
 from lawsmith.expression.terms import varying
 from lawsmith.expression.tree import Sum
 from lawsmith.fit.constants import Refit
+from lawsmith.fit.constraints import FREE, Constraints
 from lawsmith.fit.likelihood import Likelihood
 from lawsmith.limits import Limits
 from lawsmith.score.dependence import dependence_saving
@@ -50,6 +51,7 @@ class Scoring(NamedTuple):
     coordinates: Coordinates
     width: int
     threads: int = 1
+    constraints: Constraints = FREE
 
     def form_cost(self, model: Model) -> float | None:
         """The nats of the form; None if it breaks the user's limits or cannot be sound in its units."""
@@ -63,16 +65,20 @@ class Scoring(NamedTuple):
         """The scores of fitted models on independent rows."""
         costs = [math.inf if cost is None else cost for cost in map(self.form_cost, models)]
         equations = [(model.expression, cost) for model, cost in zip(models, costs, strict=True)]
-        observed = rows._replace(weights=None if rows.weights is None else rows.weights / rows.weights.mean())
-        parts = _core.scores(observed.for_core(self.likelihood.name), equations, self.limits, self.threads)
+        observed = rows._replace(weights=self.likelihood.normalised(rows.weights))
+        parts = _core.scores(observed.for_core(self.likelihood.core), equations, self.limits, self.threads)
         return [Score(*one or ()) for one in parts]
 
     def of(self, models: Sequence[Model], fits: Sequence[Refit], rows: Rows) -> list[Score]:
         """The scores of the models as they were fitted on `rows`, which may depend on one another."""
         fitted = [model.with_expression(one.expression) for model, one in zip(models, fits, strict=True)]
         scores = self.independent(fitted, rows)
+        scores = [
+            one if self.constraints.hold(own.expression) else Score()
+            for one, own in zip(scores, fits, strict=True)
+        ]
         along_column = only_column(rows.X) is not None
-        if not (self.likelihood.has_scale and (along_column or rows.serial or rows.clusters is not None)):
+        if not (self.likelihood.is_regression and (along_column or rows.serial or rows.clusters is not None)):
             return scores
 
         def saving(one: Refit) -> float:
@@ -81,7 +87,9 @@ class Scoring(NamedTuple):
             # Only a table that came in order can be a series, which a constant might describe.
             lacks_fit = along_column and (rows.serial or bool(varying(one.expression)))
             return dependence_saving(
-                (rows.y - one.values) * np.sqrt(one.noise.weights), rows, along_column=lacks_fit
+                (one.noise.working(rows).y - one.values) * np.sqrt(one.noise.weights),
+                rows,
+                along_column=lacks_fit,
             )
 
         # With a constant for each setting, an equation passes through any means.

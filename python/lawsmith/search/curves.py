@@ -17,6 +17,8 @@ from lawsmith.table.coordinates import FAR_ORIGIN, round_origin
 PROPOSED = 10
 PROPOSED_SHORT = 2
 SHORT = 2
+# So many go on where constraints or specimens may change their order.
+MANY_CURVES = 30
 # A column that lies this many times its range from zero, as years do, is counted from a round origin.
 REMOTE = 4.0
 # A target that comes this near to 1, and never passes it, may be a share.
@@ -24,19 +26,23 @@ NEARLY_WHOLE = 0.75
 
 
 def standard_curves(
-    rows: Rows, column: int, names: list[str], scoring: Scoring, fit_intercept: bool | str
+    rows: Rows,
+    column: int,
+    names: list[str],
+    scoring: Scoring,
+    fit_intercept: bool | str,
+    most: int = PROPOSED,
 ) -> list[Model]:
     """The best families within the user's limits, fitted to `rows` and the shortest description first."""
     order = np.argsort(rows.X[:, column], kind="stable")
     x = rows.X[order, column]
-    origins, settings = _origins(float(x[0]), float(x[-1]), column, scoring), len(np.unique(x))
+    units = scoring.coordinates.units
+    origins = origins_of(float(x[0]), float(x[-1]), -units.rescalings[column].shift if units else 0.0)
+    settings = len(np.unique(x))
     is_share = rows.y.min() >= 0 and NEARLY_WHOLE <= rows.y.max() <= 1
 
     def over_the_table(model: Model) -> Model:
-        origin, text = origins[model.expression.columns()[0]], text_name(names[column])
-        text = f"({text} {'-' if origin > 0 else '+'} {abs(origin):.15g})" if origin else text
-        expression = shifted(model.expression.map(column=lambda _: column), {column: origin})
-        return in_own_names(model.with_expression(expression), {"x": text}, names)
+        return counted_from(model, column, origins[model.expression.columns()[0]], names)
 
     def formula(one: Standard) -> Formula:
         low, high = x[[0, -1]] - origins[one.model.expression.columns()[0]]
@@ -53,12 +59,19 @@ def standard_curves(
     ]
     curve = rows._replace(X=rows.X[:, :0]).take(order)._replace(X=x[:, None] - origins)
     fitted = fit_formulas(formulas, curve, scoring)
-    short = [one for one in fitted[PROPOSED:] if len(one.parameters) <= SHORT]
-    return list(map(over_the_table, fitted[:PROPOSED] + short[:PROPOSED_SHORT]))
+    short = [one for one in fitted[most:] if len(one.parameters) <= SHORT]
+    return list(map(over_the_table, fitted[:most] + short[:PROPOSED_SHORT]))
 
 
-def _origins(low: float, high: float, column: int, scoring: Scoring) -> list[float]:
+def counted_from(model: Model, column: int, origin: float, names: list[str]) -> Model:
+    """A standard family over one of the table's columns, which it counts from `origin`."""
+    text = text_name(names[column])
+    text = f"({text} {'-' if origin > 0 else '+'} {abs(origin):.15g})" if origin else text
+    expression = shifted(model.expression.map(column=lambda _: column), {column: origin})
+    return in_own_names(model.with_expression(expression), {"x": text}, names)
+
+
+def origins_of(low: float, high: float, absolute_zero: float) -> list[float]:
     """From where each of the three columns that `Standard` describes is counted."""
-    span, units = high - low, scoring.coordinates.units
-    near = round_origin(low, high) if abs(low) > REMOTE * span > 0 else 0.0
-    return [near * (span < FAR_ORIGIN * abs(low)), near, -units.rescalings[column].shift if units else 0.0]
+    near = round_origin(low, high) if abs(low) > REMOTE * (high - low) > 0 else 0.0
+    return [near * (high - low < FAR_ORIGIN * abs(low)), near, absolute_zero]

@@ -26,6 +26,9 @@ class Formula(NamedTuple):
 def fit_formulas(formulas: Sequence[Formula], rows: Rows, scoring: Scoring) -> list[Model]:
     """Those that can be fitted to `rows`, at their best constants and the shortest description first."""
     given = [(model.expression, bounds, model.prior or 0.0, optional) for model, bounds, optional in formulas]
-    observed = rows._replace(y=scoring.likelihood.response(rows)).for_core(scoring.likelihood.name)
+    observed = rows._replace(y=scoring.likelihood.response(rows)).for_core(scoring.likelihood.core)
     found = _core.fit_formulas(observed, given, Limits(), scoring.threads)
-    return [formulas[index].model.with_expression(expression) for index, expression in found]
+    return [
+        formulas[index].model._replace(expression=expression, bounds=tuple(formulas[index].bounds))
+        for index, expression in found
+    ]

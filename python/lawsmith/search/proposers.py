@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterable
-from typing import NamedTuple
+from copy import copy
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,26 +14,33 @@ from lawsmith import _core
 from lawsmith._checks import check_count
 from lawsmith._core import Grown
 from lawsmith._runtime import seed_from, thread_count
-from lawsmith.expression.model import Model
-from lawsmith.expression.parse import parse
-from lawsmith.expression.terms import with_intercept
+from lawsmith.expression.functions import Function, read_functions
+from lawsmith.expression.model import Family, Model
+from lawsmith.expression.numeric import evaluate, tidy
+from lawsmith.expression.terms import varying, with_intercept
 from lawsmith.expression.tree import Sum
 from lawsmith.fit.constants import as_fitted
-from lawsmith.fit.likelihood import Likelihood
+from lawsmith.fit.constraints import FREE, Constraints
+from lawsmith.fit.likelihood import NORMAL, Likelihood
 from lawsmith.limits import Limits
-from lawsmith.parameters import Parameters
+from lawsmith.parameters import Parameters, RegressionParameters
 from lawsmith.progress import Progress
 from lawsmith.score.length import Scoring
-from lawsmith.search.curves import standard_curves
+from lawsmith.search.additions import own_functions, with_required
+from lawsmith.search.curves import MANY_CURVES, PROPOSED, standard_curves
 from lawsmith.search.features import search_features
 from lawsmith.search.formulas import UNBOUNDED, Formula, fit_formulas
-from lawsmith.search.result import SearchResult
+from lawsmith.search.given import GUESS, misspelling, read_written
+from lawsmith.search.result import NO_FEATURES, SearchResult
 from lawsmith.search.surfaces import standard_surfaces
-from lawsmith.split.dependence import only_column
+from lawsmith.search.templates import ROUNDS as TEMPLATE_ROUNDS
+from lawsmith.search.templates import Template
+from lawsmith.split.dependence import in_order_of_contents, only_column
 from lawsmith.split.rows import Rows, sample
 from lawsmith.table.coordinates import Coordinates
+from lawsmith.table.encoding import Encoding
 from lawsmith.table.intake import Intake
-from lawsmith.table.units import read_units
+from lawsmith.table.units import read_units, unit_of
 
 # The feature beam only suggests pieces, and ranks them well enough on this many rows.
 FEATURE_ROWS = 1000
@@ -39,6 +48,8 @@ FEATURE_ROWS = 1000
 FENCE = 3.0
 # The user's guesses share the prior of a common family, in nats.
 GUESS_NATS = 3.0
+# Two rough fits that differ by less than this share of the noise on every row are one curve.
+SAME_CURVE = 0.05
 # So many of the best standard curves are starts for the equation beam.
 CURVE_STARTS = 2
 # On more rows than this the beam finds a standard form in several columns, with no help from its prior.
@@ -58,6 +69,8 @@ class Proposals(NamedTuple):
     #: Whether a short law explains the table, as against a sum of terms that approximates it.
     lawlike: bool
     timed_out: bool
+    #: The least equation that the user would accept, if that is more than a constant.
+    least: Model | None = None
 
 
 class Proposers(NamedTuple):
@@ -69,43 +82,134 @@ class Proposers(NamedTuple):
     scoring: Scoring
     guesses: list[Model]
     seed: int
+    functions: dict[str, Function]
+    template: Template | None
+    required: frozenset[int]
+    #: How many standard curves to propose.
+    curves: int = PROPOSED
 
     @classmethod
-    def prepare(cls, parameters: Parameters, table: Intake, likelihood: Likelihood) -> Proposers:
-        """Read the units, the limits and the guesses."""
+    def prepare(
+        cls, parameters: Parameters, table: Intake, likelihood: Likelihood, constraints: Constraints = FREE
+    ) -> Proposers:
+        """Read the units, the limits, the guesses and any template."""
         p, names = parameters, table.encoding.names
-        units = read_units(p.units, p.target_unit, table.encoding.sources, names, table.target_name)
-        coordinates = Coordinates.of(units, table.encoding.ranges)
-        scoring = Scoring(likelihood, Limits.of(p, units), coordinates, len(names), thread_count(p.n_jobs))
-        written = [p.guesses] if isinstance(p.guesses, str) else () if p.guesses is None else p.guesses
-        if not isinstance(written, Iterable):
-            raise ValueError(
-                f"guesses must be a list of equations, such as ['a*x/(b + x)'], not {written!r}."
-            )
-        guesses = [parse(guess, names) for guess in written]
-        guesses = [guess._replace(prior=GUESS_NATS + math.log(len(guesses))) for guess in guesses]
-        return cls(p, names, table.target_name, scoring, guesses, seed_from(p.random_state))
+        own = p if isinstance(p, RegressionParameters) else RegressionParameters()
+        units = read_units(
+            p.units,
+            unit_of(p.target_unit, table.target_name),
+            table.encoding.sources,
+            names,
+            table.target_name,
+        )
+        coordinates, threads = Coordinates.of(units, table.encoding.ranges), thread_count(p.n_jobs)
+        scoring = Scoring(likelihood, Limits.of(p, units), coordinates, len(names), threads, constraints)
+        functions = read_functions(own.functions)
+        guesses = _guesses(p.guesses, names, functions)
+        template = None if own.template is None else Template.read(own.template, names, functions)
+        required = _required(own.require, table.encoding)
+        if template is not None and guesses:
+            raise ValueError("A template fixes the form, so it takes no guesses.")
+        return cls(
+            p,
+            names,
+            table.target_name,
+            scoring,
+            guesses,
+            seed_from(p.random_state),
+            functions,
+            template,
+            required,
+        )
+
+    @property
+    def exempt(self) -> frozenset[int]:
+        """The columns that the user has put in the equation."""
+        return self.required | (self.template.given_columns if self.template else frozenset())
+
+    def for_least_squares(self) -> Proposers:
+        """For rows that were moved, and are counts or shares no longer."""
+        is_discrete = not self.scoring.likelihood.relative_weights
+        return self._replace(scoring=self.scoring._replace(likelihood=NORMAL)) if is_discrete else self
 
     def propose(self, rows: Rows) -> Proposals:
         """Short equations for `rows`, which have no gaps."""
-        rows, column = self._sampled(rows), only_column(rows.X)
+        rows = self._sampled(rows)
+        if self.template is not None:
+            return self._filled(self.template, rows)
+        column = only_column(rows.X)
         with Progress(self.names, self.target_name) as progress:
             guesses = [model for guess in self.guesses for model in self._fitted(guess, rows)]
+            guesses += own_functions(self.functions, rows, self.names, self.scoring) if self.functions else []
             curves = self._surfaces(rows) if column is None else self._curves(rows, column)
             found = self._beams(rows, [*guesses, *curves[:CURVE_STARTS]], progress)
             leader = next((one.expression for one in found.models if one.expression.columns()), Sum())
             if column is None and len(leader.columns()) == 1:
                 curves += self._curves(rows, leader.columns()[0])
-        if not (guesses or curves):
+        if guesses or curves:
+            found = found._replace(
+                models=self._ranked(self._merged(guesses, [*curves, *found.models], rows), rows)
+            )
+        if not self.required:
             return found
-        models = [*guesses, *curves, *found.models]
+        intercept = self.parameters.fit_intercept is not False
+        models, least = with_required(
+            found.models, self.required, rows, self.scoring, with_intercept=intercept
+        )
+        return found._replace(models=self._ranked(models, rows), least=least)
+
+    def _ranked(self, models: list[Model], rows: Rows) -> list[Model]:
         if rows.serial:
             fits = [as_fitted(model.expression, rows, self.scoring.likelihood) for model in models]
             scores = self.scoring.of(models, fits, rows)
         else:
             scores = self.scoring.independent(models, rows)
-        lengths = [score.length for score in scores]
-        return found._replace(models=[models[index] for index in np.argsort(lengths, kind="stable")])
+        return [models[index] for index in np.argsort([score.length for score in scores], kind="stable")]
+
+    def _merged(self, guesses: list[Model], others: list[Model], rows: Rows) -> list[Model]:
+        """A guess takes the place and the prior of any other spelling of its curve, and so keeps its names."""
+        for index, guess in enumerate(guesses):
+            values, count = evaluate(guess.expression, rows.X), len(guess.expression.free_constants())
+            reach = SAME_CURVE * np.std(rows.y - self.scoring.likelihood.mean(values)) + 1e-9 * np.abs(values)
+            twins = [
+                one
+                for one in others
+                if len(one.expression.free_constants()) == count
+                and (np.abs(evaluate(one.expression, rows.X) - values) <= reach).all()
+            ]
+            guesses[index] = guess._replace(prior=min(one.prior or math.inf for one in (guess, *twins)))
+            others = [one for one in others if one not in twins]
+        return [*guesses, *others]
+
+    def _filled(self, template: Template, rows: Rows) -> Proposals:
+        searches, p = [], self.parameters
+        share = None if p.max_time is None else p.max_time / (TEMPLATE_ROUNDS * len(template.holes))
+
+        def search(own: Rows, columns: list[int]) -> list[Sum]:
+            ranges = np.column_stack([own.X.min(axis=0), own.X.max(axis=0)])
+            limits = self.scoring.limits._replace(dimensions=(), target_dimension=None)
+            scoring = Scoring(
+                NORMAL, limits, Coordinates.of(None, ranges), len(columns), self.scoring.threads
+            )
+            parameters = copy(p)
+            parameters.max_time, parameters.fit_intercept = share, "auto"
+            names = [self.names[j] for j in columns]
+            proposers = Proposers(
+                parameters, names, self.target_name, scoring, [], self.seed, self.functions, None, frozenset()
+            )
+            searches.append(proposers.propose(in_order_of_contents(own)))
+            return [tidy(one.expression.unnamed()) for one in searches[-1].models if varying(one.expression)]
+
+        models, least = template.fill(rows, self.scoring, search, GUESS_NATS)
+        if self.required:
+            models = [one for one in models if self.required.issubset(one.expression.columns())]
+            if not models:
+                raise ValueError(
+                    "require names a column that the template does not, in its fixed part or a hole."
+                )
+            least = min(models, key=lambda one: one.prior or 0.0)
+        timed_out = any(one.timed_out for one in searches)
+        return Proposals(models, [], NO_FEATURES, True, timed_out, least)
 
     def grow(self, rows: Rows, ranges: np.ndarray) -> list[Grown]:
         """Two equations of many terms, the best and a linear one; none if nothing varies.
@@ -115,7 +219,7 @@ class Proposers(NamedTuple):
         converted.
         """
         p, scoring = self.parameters, self.scoring
-        observed = self._sampled(rows).for_core(scoring.likelihood.name)
+        observed = self._sampled(rows).for_core(scoring.likelihood.working)
         max_time = p.max_time and GROWTH_TIME * p.max_time
         return _core.grow(observed, ranges.tolist(), scoring.limits, p.effort, max_time, scoring.threads)
 
@@ -137,18 +241,19 @@ class Proposers(NamedTuple):
         return [one.with_expression(one.expression.map(column=used.__getitem__)) for one in found]
 
     def _curves(self, rows: Rows, column: int) -> list[Model]:
-        if not self.scoring.likelihood.has_scale or not np.ptp(rows.y):
+        if not self.scoring.likelihood.is_regression or not np.ptp(rows.y):
             return []
-        return standard_curves(rows, column, self.names, self.scoring, self.parameters.fit_intercept)
+        most = MANY_CURVES if self.scoring.constraints.shapes else self.curves
+        return standard_curves(rows, column, self.names, self.scoring, self.parameters.fit_intercept, most)
 
     def _surfaces(self, rows: Rows) -> list[Model]:
-        if not self.scoring.likelihood.has_scale or not np.ptp(rows.y) or len(rows.y) > SURFACE_ROWS:
+        if not self.scoring.likelihood.is_regression or not np.ptp(rows.y) or len(rows.y) > SURFACE_ROWS:
             return []
         return standard_surfaces(rows, self.names, self.scoring, self.parameters.fit_intercept)
 
     def _beams(self, rows: Rows, starts: list[Model], progress: Progress) -> Proposals:
         """The feature beam, and the equation beam from its survivors."""
-        p, (likelihood, limits, coordinates, _, threads) = self.parameters, self.scoring
+        p, (likelihood, limits, coordinates, _, threads, _) = self.parameters, self.scoring
         X, y = coordinates.of_rows(rows.X, rows.y)
         features = self._features(X, y)
         options: dict[str, object] = {
@@ -164,7 +269,7 @@ class Proposers(NamedTuple):
             "progress": lambda best: progress(coordinates.to_user(best)),
         }
         searched = Rows(X, likelihood.response(rows._replace(y=y)), rows.weights)
-        shortlist, timed_out, lawlike, _ = _core.search_equations(searched.for_core(likelihood.name), options)
+        shortlist, timed_out, lawlike, _ = _core.search_equations(searched.for_core(likelihood.core), options)
         equations = [coordinates.to_user(one) for one in shortlist]
         models = [Model(with_intercept(one) if p.fit_intercept is True else one) for one in equations]
         pieces = [coordinates.to_user(one, target=False) for one in features.expressions]
@@ -186,3 +291,31 @@ class Proposers(NamedTuple):
             threads=self.scoring.threads,
             default_rows=FEATURE_ROWS,
         )
+
+
+def _guesses(written: Any, names: list[str], functions: dict[str, Function]) -> list[Model]:
+    written = [written] if isinstance(written, str) else () if written is None else written
+    if not isinstance(written, Iterable):
+        raise ValueError(f"guesses must be a list of equations, such as ['a*x/(b + x)'], not {written!r}.")
+    guesses = [
+        read_written(one, names, functions, exact=False)._replace(family=Family(GUESS, str(one)))
+        for one in written
+    ]
+    for question in filter(None, (misspelling(one, names) for one in guesses)):
+        warnings.warn(f"In a guess, {question}", stacklevel=5)
+    return [guess._replace(prior=GUESS_NATS + math.log(len(guesses))) for guess in guesses]
+
+
+def _required(required: Any, encoding: Encoding) -> frozenset[int]:
+    found = set()
+    for name in [required] if isinstance(required, str) else required or ():
+        own = [
+            j for j, one in enumerate(encoding.columns) if name in (one.name, encoding.sources[one.source])
+        ]
+        if len(own) != 1 or own[0] in encoding.idle:
+            raise ValueError(
+                f"require must name columns that vary and hold numbers or two levels, which {name!r} does not. "
+                f"The columns are {', '.join(map(repr, encoding.names[:8]))}."
+            )
+        found.update(own)
+    return frozenset(found)

@@ -97,3 +97,7 @@ class SearchResult:
         )
         head = f"{len(self)} features from {self.n_proposed_total:,} candidates in {self.elapsed:.3f} s"
         return "\n".join([head, *depths, *best])
+
+
+#: For a fit that ran no feature beam on the table's own target.
+NO_FEATURES = SearchResult((), (), (), 0, 0.0)

@@ -35,26 +35,33 @@ class Candidate(NamedTuple):
 
 
 def assess(models: Sequence[Model], rows: Rows, scoring: Scoring) -> list[Candidate]:
-    fits = [refit(model.expression, rows, scoring.likelihood) for model in models]
+    fits = [refit(model.expression, rows, scoring.likelihood, 1, scoring.constraints) for model in models]
     return list(map(Candidate, models, fits, scoring.of(models, fits, rows)))
 
 
 class Shortlist(NamedTuple):
     #: The distinct proposals that are defined on all rows, the search's favourite first.
     candidates: list[Candidate]
-    #: The equation without terms.
+    #: The equation without terms, or with only what the user demands.
     nothing: Candidate
 
     @classmethod
     def of(
-        cls, models: Sequence[Model], rows: Rows, scoring: Scoring, level: float, *, intercept: bool
+        cls,
+        models: Sequence[Model],
+        rows: Rows,
+        scoring: Scoring,
+        level: float,
+        *,
+        intercept: bool,
+        least: Model | None = None,
     ) -> Shortlist:
         """In a series, the constant gets a lead that mere drift overcomes at half of the rate `level`."""
         distinct: dict[Sum, Model] = {}
         for model in models:
-            if varying(model.expression):
+            if varying(model.expression) and (least is None or shape(model.expression) != shape(least.expression)):
                 distinct.setdefault(shape(model.expression), model)
-        empty = Model(constant(scoring.likelihood.constant(rows)) if intercept else Sum())
+        empty = least or Model(constant(scoring.likelihood.constant(rows)) if intercept else Sum())
         *candidates, nothing = assess([*distinct.values(), empty], rows, scoring)
         if rows.serial and nothing.score.saving > 0:
             score = nothing.score

@@ -41,17 +41,19 @@ class Choice(NamedTuple):
     is_law: bool = False
 
 
-def choose(shortlist: Shortlist, rows: Rows, screen: Screen) -> Choice:
+def choose(shortlist: Shortlist, rows: Rows, screen: Screen, *, prunes: bool = True) -> Choice:
     """The best candidate that passes, scored on `rows`, or else the equation without terms.
 
-    A candidate is tested only when no other is briefer. If the screen prunes it, what is left competes again.
+    A candidate is tested only when no other is briefer. If the screen prunes it, what is left competes again
+    where the choice `prunes`.
     """
     split, nothing = screen.split, shortlist.nothing
 
     def competes(one: Candidate) -> bool:
         """On a few independent rows, a column can be shown to matter before any form of it is briefer."""
         is_established = split.whole and not split.rows.serial and len(one.proposed.columns()) == 1
-        return bool(varying(one.proposed)) and (one.length < nothing.length or is_established)
+        is_whole = bool(varying(one.proposed)) and screen.exempt.issubset(one.proposed.columns())
+        return is_whole and (one.length < nothing.length or is_established)
 
     queue: list[tuple[float, int, Candidate, Screened | None]] = [
         (one.length + TIE * rank, rank, one, None)
@@ -70,6 +72,8 @@ def choose(shortlist: Shortlist, rows: Rows, screen: Screen) -> Choice:
         screened = own.run(candidate.proposed, share, passed_whole=True)
         verdicts = verdicts or screened.verdicts
         if screened.expression is not candidate.proposed:
+            if not prunes:
+                continue
             pruned = candidate.model._replace(expression=screened.expression, family=None)
             (candidate,) = assess([pruned], rows, screen.scoring)
         if competes(candidate):

@@ -39,7 +39,7 @@ def leaves_a_pattern(fitted: Refit, rows: Rows, level: float = PATTERN) -> bool:
     if unexplained(fitted, rows) < SETTLED:
         return False
     some = slice(None, None, len(rows.y) // PATTERN_ROWS + 1)
-    residual = (rows.y - fitted.values)[some] * np.sqrt(fitted.noise.weights[some])
+    residual = (fitted.noise.working(rows).y - fitted.values)[some] * np.sqrt(fitted.noise.weights[some])
     columns = standardised(rows.X[some])
     power, strongest = np.ones_like(columns), 0.0
     for _ in range(3):

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from lawsmith.expression.digits import LEAST_DIGITS
+from lawsmith.expression.model import Model
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.terms import bare, shape, size, varying
+from lawsmith.expression.text import to_text
 from lawsmith.expression.tree import Sum
 from lawsmith.fit.constants import accuracy, refit
+from lawsmith.fit.constraints import Constraints
 from lawsmith.fit.final import FittedModel
 from lawsmith.fit.likelihood import Accuracy, Likelihood
 from lawsmith.selection.candidates import Candidate
@@ -47,6 +52,7 @@ class Comparison(NamedTuple):
     #: The rows of the final fit, or a sample of them. Unlike in the split, replicates always stand apart.
     rows: Rows
     likelihood: Likelihood
+    constraints: Constraints
 
     def held_out(self, candidate: Candidate) -> Accuracy | None:
         """Of the search's constants on the selection rows, less the chosen fit's gross errors."""
@@ -101,6 +107,26 @@ class Comparison(NamedTuple):
             for one in self._distinct(final, list(filter(is_rival, self.candidates)))[:MOST_RIVALS]
         )
 
+    def guess_notes(self, guesses: list[Model], names: list[str], ignored: np.ndarray) -> Iterator[str]:
+        """A sentence on what became of each guess."""
+        chosen, error = self.chosen, self.likelihood.error_name
+        for family in (guess.family for guess in guesses if guess.family):
+            found = next((one for one in self.candidates if one.model.family == family), None)
+            if chosen.model.family == family:
+                outcome = "is the equation above"
+            elif found is None:
+                outcome = (
+                    "was set aside: it is undefined on some rows, or breaks a limit, a unit or a constraint"
+                )
+            else:
+                ours, theirs = (f"{self._training(one, ignored).error:.3g}" for one in (found, chosen))
+                behind = found.length - chosen.length
+                verdict = (
+                    f"its score is {behind:.1f} nats worse" if behind > 0 else "it did not pass the tests"
+                )
+                outcome = f"fits as {to_text(found.fitted.expression, names, LEAST_DIGITS)}, with {error} {ours} against {theirs}, and {verdict}"
+            yield f"The guess {family.formula} {outcome}."
+
     def _distinct(self, final: FittedModel, candidates: list[Candidate] | None = None) -> list[Candidate]:
         """The candidates that repeat neither the chosen equation nor an earlier one."""
         if not varying(final.expression):
@@ -129,9 +155,9 @@ class Comparison(NamedTuple):
         fitted = candidate.fitted
         if self.split.rows.within:  # the noise of a single measurement is not that of an average
             defined = ~np.isnan(evaluate(fitted.expression, self.rows.X))
-            fitted = refit(fitted.expression, self.rows.take(defined), self.likelihood)
+            fitted = refit(fitted.expression, self.rows.take(defined), self.likelihood, 1, self.constraints)
         held_out = self.held_out(candidate) or Accuracy(math.nan, math.nan)
-        return FittedModel.roughly(candidate.model, fitted, self.likelihood, training, held_out)
+        return FittedModel.roughly(candidate.model, fitted, training, held_out)
 
 
 def _agree(values: np.ndarray, other: np.ndarray, tolerance: np.ndarray) -> bool:

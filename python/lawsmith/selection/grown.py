@@ -12,7 +12,7 @@ from lawsmith.expression.model import Model
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.terms import varying
 from lawsmith.expression.tree import Sum
-from lawsmith.fit.constants import Refit, as_fitted
+from lawsmith.fit.constants import Refit, as_fitted, weighted
 from lawsmith.fit.likelihood import Likelihood
 from lawsmith.selection.candidates import Candidate
 from lawsmith.selection.choice import Choice
@@ -47,11 +47,11 @@ def with_grown(choice: Choice, grown: list[Grown], rows: Rows, screen: Screen, *
         pooled = PooledScreen(**vars(screen), grown=one)
         verdicts = () if screen.parameters.selector is None else pooled.run(one.expression()).verdicts
         model = Model(pooled.grown.expression())
-        if varying(model.expression):
+        if varying(model.expression) and screen.exempt.issubset(model.expression.columns()):
             fitted = with_priors(pooled.grown, rows, scoring.likelihood, short.fitted.expression)
             rival = Candidate(model, fitted, *scoring.of([model], [fitted], rows))
             rivals += [Choice(rival, verdicts, pooled.grown)] * (rival.length < math.inf)
-    if scoring.likelihood.has_scale and (screen.split.whole or only_column(rows.X) is not None):
+    if scoring.likelihood.is_regression and (screen.split.whole or only_column(rows.X) is not None):
         # A small table, or a single curve, is asked for its law and not for predictions.
         return min([choice, *rivals], key=lambda one: one.chosen.length)
 
@@ -65,7 +65,7 @@ def with_grown(choice: Choice, grown: list[Grown], rows: Rows, screen: Screen, *
 
     def predicted(rival: Candidate) -> float:
         """The nats that it gains in plain squared error or log loss, with no model of unequal noise."""
-        if not scoring.likelihood.has_scale:
+        if not (scoring.likelihood.is_regression and scoring.likelihood.is_squares):
             return likelier(rival)
         before, after = (squared_error(one.fitted, rows, short.fitted) for one in (short, rival))
         return len(rows.y) / 2 * (math.log(before) - math.log(after))
@@ -73,7 +73,7 @@ def with_grown(choice: Choice, grown: list[Grown], rows: Rows, screen: Screen, *
     # Many terms can learn the errors that neighbouring rows share. So against a law, or no relation at all,
     # dependent rows count for less.
     has_terms = bool(varying(short.proposed))
-    is_close = scoring.likelihood.has_scale and unexplained(short.fitted, rows) < LAWLIKE
+    is_close = scoring.likelihood.is_regression and unexplained(short.fitted, rows) < LAWLIKE
     is_law = is_close and (lawlike or len(short.proposed.free_constants()) <= FEW_CONSTANTS)
     guarded = is_law or not has_terms
     erratic = not (guarded or lawlike) and short.score.extrapolation > ERRATIC_NATS
@@ -97,15 +97,17 @@ def with_grown(choice: Choice, grown: list[Grown], rows: Rows, screen: Screen, *
 def with_priors(grown: Grown, rows: Rows, likelihood: Likelihood, rough: Sum) -> Refit:
     """A grown equation fitted on `rows`, less the gross errors that first `rough` and then it reveals."""
     clean = without_gross_errors(rows, rough, likelihood)
-    grown = grown.refitted(clean.for_core(likelihood.name))
+    grown = grown.refitted(clean.for_core(likelihood.working))
     again = without_gross_errors(rows, grown.expression(), likelihood)
-    if not np.array_equal(again.y, clean.y):
-        grown = grown.refitted(again.for_core(likelihood.name))
+    if not (likelihood.is_squares and np.array_equal(again.y, clean.y)):
+        grown = grown.refitted(again.for_core(likelihood.working))
     return as_fitted(grown.expression(), rows, likelihood)
 
 
 def without_gross_errors(rows: Rows, expression: Sum, likelihood: Likelihood) -> Rows:
-    """Each would take up a term of its own. Beside a constant, no row is one."""
+    """The rows that growth fits. A gross error would take up a term of its own. Beside a constant, none is."""
+    if not likelihood.is_squares:
+        return weighted(expression, rows, likelihood)
     kept = likelihood.noise(rows, evaluate(expression, rows.X)).weights > 0
     return rows.take(kept if varying(expression) and kept.any() and not kept.all() else None)
 

@@ -30,7 +30,7 @@ SEARCHED_SHARE = 0.225
 FORWARD_SHARE = {"normal": 0.8, "logistic": 0.2}
 
 
-@dataclass
+@dataclass(kw_only=True)
 class PooledScreen(Screen):
     """The equation must pass on the selection rows. A part may pass on all, corrected for the search."""
 
@@ -77,7 +77,7 @@ class PooledScreen(Screen):
         if selection.serial:
             design, share = (
                 np.column_stack([selection.y, np.ones(len(selection.y))]),
-                FORWARD_SHARE[self.tests.likelihood.name],
+                FORWARD_SHARE[self.tests.likelihood.working],
             )
             reverse = selection._replace(X=design, y=evaluate(expression, selection.X), weights=None)
             p_value = min(p_value / share, first_p_value(reverse, NORMAL) / (1 - share))

@@ -52,6 +52,8 @@ class Screen:
     split: Split
     tests: TermTests
     seed: int
+    #: The columns that the user has put in the equation. They need no test, nor does a term of them alone.
+    exempt: frozenset[int] = frozenset()
 
     @classmethod
     def of(cls, parameters: Parameters, scoring: Scoring, split: Split, settings: Rows, seed: int) -> Self:
@@ -85,9 +87,11 @@ class Screen:
         failed: list[Verdict] = []
         while varying(expression):
             rows = self.weighted(expression, self.split.selection)
-            evidence = self.evidence(expression, rows, len(failed))
+            evidence = list(map(self._waived, self.evidence(expression, rows, len(failed))))
             p = np.array([one.weakest for one in evidence])
-            q = np.minimum(adjust(p, self.parameters.selection_correction, len(p) + len(failed)) / share, 1.0)
+            q, due = p.copy(), ~np.isnan(p)
+            adjusted = adjust(p[due], self.parameters.selection_correction, int(due.sum()) + len(failed))
+            q[due] = np.minimum(adjusted / share, 1.0)
             failing = (
                 (q > self.level)
                 | (p > (self.parameters.parsimony_alpha or 1.0))
@@ -103,6 +107,11 @@ class Screen:
             failed.append(Verdict(evidence[worst], float(q[worst]), False))
             expression = self.pruned(expression, evidence[worst])
         return Screened(expression, tuple(failed))
+
+    def _waived(self, evidence: Evidence) -> Evidence:
+        if self.exempt.issuperset(evidence.term.columns()):
+            return Evidence(evidence.term, np.nan, {})
+        return evidence._replace(columns={j: p for j, p in evidence.columns.items() if j not in self.exempt})
 
     def once(self, expression: Sum, rows: Rows) -> Screened:
         """Test every term once, and keep those that pass."""

@@ -27,7 +27,7 @@ def p_values(
     Test i regresses the target on all of `design.X` and on `rivals[:, i]`, which may be zero. `spent` is
     the number of further constants that were fitted on these rows.
     """
-    statistic = _robust_t if likelihood.has_scale else _signed_root_deviance
+    statistic = _robust_t if likelihood.is_regression else _signed_root_deviance
     t, freedom = statistic(design, tested, rivals)
     if design.clusters is None:
         t, freedom = t * np.sqrt(np.maximum(1 - spent / np.maximum(freedom, 1), 0)), freedom - spent

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Rows(NamedTuple):
         clusters = None if self.clusters is None else np.unique(self.clusters[index], return_inverse=True)[1]
         return Rows(self.X[index], self.y[index], weights, clusters, steps, self.within, self.replicated)
 
-    def for_core(self, likelihood: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, str]:
+    def for_core(self, likelihood: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, Any]:
         return self.X, self.y, self.weights, likelihood
 
     @property

@@ -40,7 +40,7 @@ class Column(NamedTuple):
     reference: str | None = None
 
 
-def _spelling(value: Any) -> str:
+def spelling(value: Any) -> str:
     """One text for a level, whether a file reader gave it as 2, 2.0 or "2 "."""
     if isinstance(value, float | np.floating) and value.is_integer():
         value = int(value)
@@ -62,7 +62,7 @@ def levels_of(values: pd.Series, name: str) -> tuple[np.ndarray, np.ndarray]:
             f"Column {name!r} holds an {error}. Each cell of the argument must be a string or a number."
         ) from None
     try:
-        spellings = np.array([_spelling(value) or None for value in distinct.tolist()], dtype=object)
+        spellings = np.array([spelling(value) or None for value in distinct.tolist()], dtype=object)
     except UnicodeError:
         raise ValueError(f"Column {name!r} holds binary data. Decode it to text, or leave it out.") from None
     merged, levels = pd.factorize(spellings, sort=True)

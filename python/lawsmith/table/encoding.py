@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lawsmith.exceptions import UnseenLevelWarning
 from lawsmith.table.columns import Column, encode
@@ -61,6 +62,12 @@ class Encoding:
         if checked:
             self.refuse_infinities(matrix, wanted, frame.data)
         return matrix
+
+    def aside(self, X: Any, name: str) -> pd.Series | None:
+        """A column that describes new rows and is no input, if `X` has it."""
+        frame = Frame(X)
+        place = frame.positions().get(name) if frame.labels and self.named else self.sources.index(name)
+        return None if place is None else frame.column(place)
 
     def _assemble(self, frame: Frame, wanted: Iterable[int], positions: dict[str, int] | None) -> np.ndarray:
         matrix = np.zeros((frame.rows, len(self.columns)), order="F")

@@ -1,12 +1,13 @@
-"""The clusters of rows that the user names."""
+"""The clusters of rows, and the specimens, that the user names."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from lawsmith.table.columns import levels_of
 from lawsmith.table.frames import as_series, row_label
 from lawsmith.table.intake import Intake
 
@@ -27,3 +28,37 @@ def group_labels(groups: Any, table: Intake, given_rows: int) -> np.ndarray:
     if len(distinct) < 2:
         raise ValueError("groups has only one label, which leaves nothing independent to test on. Omit it.")
     return labels
+
+
+class Labels(NamedTuple):
+    """The specimens of a table."""
+
+    column: str
+    names: tuple[str, ...]
+    #: Each row's position in `names`.
+    codes: np.ndarray
+
+    def take(self, index: np.ndarray) -> Labels:
+        """Of some rows, without the specimens that have none."""
+        codes = self.codes[index]
+        present = np.bincount(codes, minlength=len(self.names)) > 0
+        names = self.names if present.all() else tuple(np.array(self.names, dtype=object)[present])
+        return Labels(self.column, names, (present.cumsum() - 1)[codes])
+
+
+def specimen_labels(column: pd.Series) -> Labels:
+    """Of a column without gaps. Labels that are numbers come in the order of their size."""
+    codes, names = levels_of(column, str(column.name))
+    if len(names) < 2:
+        raise ValueError(
+            f"Column {column.name!r} has only one label, so there are no specimens to tell apart."
+        )
+    if 2 * len(names) > len(codes):
+        raise ValueError(
+            f"Column {column.name!r} has {len(names)} labels in {len(codes)} rows. A specimen needs several rows."
+        )
+    try:
+        order = np.argsort(names.astype(float))
+    except ValueError:
+        order = np.arange(len(names))
+    return Labels(str(column.name), tuple(names[order]), np.argsort(order)[codes])

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,7 +14,7 @@ import pandas as pd
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from lawsmith.table.columns import Column, describe, numbers_of
+from lawsmith.table.columns import Column, describe, levels_of, numbers_of
 from lawsmith.table.encoding import Encoding
 from lawsmith.table.frames import Frame, as_series, is_polars, row_label
 from lawsmith.table.partitions import Partitions, gathered
@@ -41,10 +45,50 @@ class Intake:
     notes: tuple[str, ...]
     #: The Dask DataFrame that these rows are a sample of, if they are.
     partitions: Partitions | None = None
+    #: By their role, the columns that describe the rows and are no inputs.
+    aside: Mapping[str, pd.Series] = field(default_factory=dict)
+
+    def take(self, index: np.ndarray) -> Intake:
+        """A copy of the rows at these positions, without the columns that were set aside."""
+        weights = None if self.weights is None else self.weights[index]
+        rows = index if self.rows is None else self.rows[index]
+        return replace(self, X=self.X[index], y=self.y[index], weights=weights, rows=rows, aside={})
+
+    def without_idle_columns(self) -> Intake:
+        """For a search, which should not read a column that is constant or repeats another."""
+        encoding = self.encoding
+        idle = _idle_columns(self.X, encoding.ranges, encoding.names)
+        notes = (f"Left out column {encoding.columns[j].name!r}, which {why}." for j, why in idle.items())
+        gappy = tuple(j for j in self.gappy if j not in idle)
+        return replace(
+            self, encoding=replace(encoding, idle=tuple(idle)), gappy=gappy, notes=(*self.notes, *notes)
+        )
 
 
-def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False) -> Intake:
-    """Check and encode what was passed to `fit`. A float64 array is not copied."""
+def take_in(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    classify: bool = False,
+    aside: Mapping[str, Any] | None = None,
+) -> Intake:
+    """The table for a search."""
+    return as_numbers(X, y, sample_weight, classify=classify, aside=aside).without_idle_columns()
+
+
+def as_numbers(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    classify: bool = False,
+    aside: Mapping[str, Any] | None = None,
+) -> Intake:
+    """Check and encode what was passed to `fit`. A float64 array is not copied.
+
+    `aside` gives the name or position of each column that is no input, by its role.
+    """
     X, y, sample_weight, _ = gathered(X, y, sample_weight)
     frame = Frame(X)
     if not frame.rows:
@@ -57,17 +101,25 @@ def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False
         row = row_label(values, np.isinf(target).argmax())
         raise ValueError(f"The target {target_name!r} holds infinity in row {row}. Correct it or write NaN.")
     weights = None if sample_weight is None else _weights(sample_weight, frame.rows)
-    encoding, matrix, notes = _encode(frame)
+    sources = frame.labels or tuple(f"x{j}" for j in range(frame.width))
+    places = {role: _position(role, column, sources) for role, column in (aside or {}).items()}
+    encoding, matrix, notes = _encode(frame, sources, set(places.values()))
+    roles = {role: frame.column(j).rename(sources[j]) for role, j in places.items()}
 
     kept = ~np.isnan(target)
     if not kept.all():
         notes.append(f"Left out {frame.rows - kept.sum()} of {frame.rows} rows, where the target is missing.")
+    for column in roles.values():
+        if (gaps := kept & _gaps(column)).any():
+            notes.append(f"Left out {gaps.sum()} of {frame.rows} rows, where {column.name!r} is missing.")
+            kept &= ~gaps
     if weights is not None:
         kept &= weights > 0
     rows = None if kept.all() else np.flatnonzero(kept)
     whole = matrix
     if rows is not None:
         matrix, target, weights = matrix[rows], target[rows], None if weights is None else weights[rows]
+        roles = {role: column.iloc[rows] for role, column in roles.items()}
     if len(target) < 2:
         raise ValueError(
             f"The table has {len(target)} sample(s) with a target that is not NaN and a weight above zero. "
@@ -77,11 +129,10 @@ def take_in(X: Any, y: Any, sample_weight: Any = None, *, classify: bool = False
     ranges, gappy = _survey(matrix)
     if np.isinf(ranges).any():
         encoding.refuse_infinities(whole, np.flatnonzero(np.isinf(ranges).any(axis=1)), frame.data)
-    idle = _idle_columns(matrix, ranges, encoding.names)
-    notes += [f"Left out column {encoding.columns[j].name!r}, which {why}." for j, why in idle.items()]
-    encoding = replace(encoding, ranges=ranges, idle=tuple(idle))
-    gappy_columns = tuple(int(j) for j in gappy if j not in idle)
-    return Intake(matrix, target, weights, rows, encoding, target_name, classes, gappy_columns, tuple(notes))
+    encoding, gaps = replace(encoding, ranges=ranges), tuple(gappy.tolist())
+    return Intake(
+        matrix, target, weights, rows, encoding, target_name, classes, gaps, tuple(notes), None, roles
+    )
 
 
 def take_target(y: Any, rows: int) -> tuple[pd.Series, str]:
@@ -126,29 +177,51 @@ def _weights(sample_weight: Any, rows: int) -> np.ndarray:
     return weights
 
 
-def _encode(frame: Frame) -> tuple[Encoding, np.ndarray, list[str]]:
+def _position(role: str, column: Any, sources: tuple[str, ...]) -> int:
+    if isinstance(column, str | Integral) and str(column) in sources:
+        return sources.index(str(column))
+    if isinstance(column, Integral) and not isinstance(column, bool) and 0 <= int(column) < len(sources):
+        return int(column)
+    close = get_close_matches(column, sources, n=1) if isinstance(column, str) else []
+    hint = f"Did you mean {close[0]!r}?" if close else "Add it to X as a column."
+    raise ValueError(f"{role} must be the name or position of a column of X, not {column!r:.40}. {hint}")
+
+
+def _gaps(column: pd.Series) -> np.ndarray:
+    return (
+        column.isna().to_numpy()
+        if column.dtype.kind in "biufMm"
+        else levels_of(column, str(column.name))[0] < 0
+    )
+
+
+def _encode(
+    frame: Frame, sources: tuple[str, ...], aside: set[int]
+) -> tuple[Encoding, np.ndarray, list[str]]:
     frame.positions()
-    sources = frame.labels or tuple(f"x{j}" for j in range(frame.width))
-    matrix = frame.matrix()
+    matrix = None if aside else frame.matrix()
     described = [
-        describe(frame.column(j), name, j) if matrix is None else ([Column(name, j)], ())
+        ([], ())
+        if j in aside
+        else describe(frame.column(j), name, j)
+        if matrix is None
+        else ([Column(name, j)], ())
         for j, name in enumerate(sources)
     ]
     notes = [
         f"Left out column {name!r}, whose text names rows instead of grouping them."
-        for name, (made, _) in zip(sources, described, strict=True)
-        if not made
+        for j, (name, (made, _)) in enumerate(zip(sources, described, strict=True))
+        if not made and j not in aside
     ]
     columns = tuple(column for made, _ in described for column in made)
     if not columns:
-        raise ValueError(f"X has no column that an equation can read. {notes[0]}")
+        raise ValueError(f"X has no column that an equation can read. {''.join(notes[:1])}".rstrip())
     if len(columns) > MAX_COLUMNS:
         raise ValueError(
             f"X needs {len(columns):,} columns with its indicators; the limit is {MAX_COLUMNS:,}."
         )
-    names = pd.Index([column.name for column in columns])
-    if names.has_duplicates:
-        name = names[names.duplicated()][0]
+    if len({column.name for column in columns}) < len(columns):
+        name = Counter(column.name for column in columns).most_common(1)[0][0]
         raise ValueError(f"Column {name!r} has the name that another is given in equations. Rename it.")
     levels = tuple(levels for _, levels in described)
     encoding = Encoding(sources, frame.labels is not None, columns, levels, np.empty((0, 2)))

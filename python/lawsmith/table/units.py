@@ -90,6 +90,11 @@ class Units(NamedTuple):
         ]
 
 
+def unit_of(target_unit: Any, target_name: str) -> Any:
+    """One target's unit, where several targets have theirs by name."""
+    return target_unit.get(target_name) if isinstance(target_unit, Mapping) else target_unit
+
+
 def read_units(
     units: UnitsLike,
     target_unit: Any,

@@ -1,11 +1,13 @@
 //! The one place where the core borrows numpy's memory.
 
-use lawsmith_core::fit::{Likelihood, Observed};
+use lawsmith_core::fit::Observed;
 use numpy::ndarray::ArrayView2;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+
+use crate::likelihood::NamedLikelihood;
 
 /// An array that the core has made.
 pub type Output<'py> = Bound<'py, PyArray1<f64>>;
@@ -43,7 +45,11 @@ impl<'py> FromPyObject<'_, 'py> for Vector<'py> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        Ok(Self(required(&object, "AC")?.extract()?))
+        let ready = object.extract::<PyReadonlyArray1<f64>>().ok().filter(|array| array.as_slice().is_ok());
+        match ready.filter(|_| is_aligned(&object)) {
+            Some(array) => Ok(Self(array)),
+            None => Ok(Self(required(&object, "AC")?.extract()?)),
+        }
     }
 }
 
@@ -59,9 +65,9 @@ impl Vector<'_> {
     }
 }
 
-/// A table, its target and weights, and the name of their likelihood.
+/// A table, its target and weights, and their likelihood.
 #[derive(FromPyObject)]
-pub struct Rows<'py>(Matrix<'py>, Vector<'py>, Option<Vector<'py>>, String);
+pub struct Rows<'py>(Matrix<'py>, Vector<'py>, Option<Vector<'py>>, NamedLikelihood);
 
 impl Rows<'_> {
     pub fn observed(&self) -> PyResult<Observed<'_>> {
@@ -72,16 +78,6 @@ impl Rows<'_> {
                 "the target and the weights must have the table's {rows} rows"
             )));
         }
-        Ok(Observed { matrix, target, weights, likelihood: likelihood_named(&self.3)? })
-    }
-}
-
-pub fn likelihood_named(name: &str) -> PyResult<Likelihood> {
-    match name {
-        "normal" => Ok(Likelihood::Normal),
-        "logistic" => Ok(Likelihood::Logistic),
-        _ => {
-            Err(PyValueError::new_err(format!("the likelihood must be 'normal' or 'logistic', not {name:?}")))
-        }
+        Ok(Observed { matrix, target, weights, likelihood: &self.3.0 })
     }
 }

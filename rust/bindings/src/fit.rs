@@ -1,12 +1,14 @@
 //! The likelihoods, the optimiser and the noise.
 
 use lawsmith_core::eval::Program;
-use lawsmith_core::fit::{self, Convergence, Noise, NormalEquations, Objective};
+use lawsmith_core::fit::{self, Convergence, Noise, NormalEquations, Objective, Scatter};
+use lawsmith_core::work::Stop;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use crate::arrays::{Output, Rows, Vector, likelihood_named};
+use crate::arrays::{Output, Rows, Vector};
 use crate::expression::Expression;
+use crate::likelihood::{GivenConstraints, NamedLikelihood};
 use crate::runtime::{inline, over_rows};
 
 #[pyfunction]
@@ -14,10 +16,12 @@ fn fit_constants<'py>(
     py: Python<'py>,
     expression: Expression,
     rows: Rows,
+    constraints: GivenConstraints,
     threads: usize,
 ) -> PyResult<(Expression, f64, Output<'py>)> {
-    let observed = rows.observed()?;
-    let fit = over_rows(py, observed.target.len(), threads, |stop| fit::fit(&expression.0, observed, stop))?;
+    let (observed, constraints) = (rows.observed()?, constraints.of(&expression.0)?);
+    let job = |stop: &Stop| fit::fit(&expression.0, observed, &constraints, stop);
+    let fit = over_rows(py, observed.target.len(), threads, job)?;
     Ok((Expression(fit.expression), fit.loss, fit.information.into_pyarray(py)))
 }
 
@@ -25,12 +29,12 @@ fn fit_constants<'py>(
 #[pyfunction]
 fn linearise<'py>(
     py: Python<'py>,
-    likelihood: &str,
+    likelihood: NamedLikelihood,
     values: Vector,
     target: Vector,
     root_weights: Vector,
-) -> PyResult<(f64, Output<'py>, Output<'py>)> {
-    let (likelihood, mut seed, mut residual) = (likelihood_named(likelihood)?, Vec::new(), Vec::new());
+) -> (f64, Output<'py>, Output<'py>) {
+    let (likelihood, mut seed, mut residual) = (likelihood.0, Vec::new(), Vec::new());
     let loss = likelihood.linearise(
         values.values(),
         target.values(),
@@ -38,7 +42,7 @@ fn linearise<'py>(
         &mut seed,
         &mut residual,
     );
-    Ok((loss, seed.into_pyarray(py), residual.into_pyarray(py)))
+    (loss, seed.into_pyarray(py), residual.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -53,6 +57,30 @@ fn fit_noise(
         let noise = Noise::estimate(target, fitted, weights);
         Ok((noise.additive, noise.proportional, noise.outliers(target, fitted, weights)))
     })
+}
+
+/// The misfit; the noise's two parts and whether its size was estimated; the working root weights and response.
+#[pyfunction]
+fn scatter<'py>(
+    py: Python<'py>,
+    likelihood: NamedLikelihood,
+    values: Vector,
+    target: Vector,
+    root_weights: Vector,
+) -> PyResult<(f64, (f64, f64, bool), Output<'py>, Option<Output<'py>>)> {
+    let (values, target, given) = (values.values(), target.values(), root_weights.values());
+    let Scatter { misfit, noise, has_scale, root_weights, response, .. } =
+        inline(py, |_| Ok(Scatter::of(&likelihood.0, values, target, given)))?;
+    let response = response.map(|response| response.into_pyarray(py));
+    Ok((misfit, (noise.additive, noise.proportional, has_scale), root_weights.into_pyarray(py), response))
+}
+
+/// For each shape, whether it holds and its worst breach.
+#[pyfunction]
+fn breaches(expression: Expression, constraints: GivenConstraints) -> PyResult<Vec<(bool, f64)>> {
+    let (shapes, columns) = (constraints.of(&expression.0)?.shapes, expression.0.columns());
+    let program = Program::new(&expression.0.over(&columns));
+    Ok(shapes.iter().map(|shape| (shape.holds(&program), shape.breach(&program))).collect())
 }
 
 /// Rows that only Python can reach. A function gives their loss, `JᵀJ` and `Jᵀr` for an expression.
@@ -99,6 +127,8 @@ fn minimise(
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_constants, module)?)?;
     module.add_function(wrap_pyfunction!(linearise, module)?)?;
+    module.add_function(wrap_pyfunction!(scatter, module)?)?;
+    module.add_function(wrap_pyfunction!(breaches, module)?)?;
     module.add_function(wrap_pyfunction!(fit_noise, module)?)?;
     module.add_function(wrap_pyfunction!(minimise, module)?)
 }

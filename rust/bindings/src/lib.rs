@@ -4,6 +4,7 @@ mod arrays;
 mod doe;
 mod expression;
 mod fit;
+mod likelihood;
 mod limits;
 mod permutation;
 mod runtime;

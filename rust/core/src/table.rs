@@ -30,10 +30,10 @@ impl Table {
     }
 
     /// Replaces the contents by `columns` of `matrix`, reusing the memory.
-    pub fn refill(&mut self, matrix: ArrayView2<f64>, columns: &[usize]) {
+    pub fn refill(&mut self, matrix: ArrayView2<f64>, columns: impl ExactSizeIterator<Item = usize>) {
         self.rows = matrix.nrows();
         self.columns.resize_with(columns.len(), Arc::default);
-        for (column, &source) in self.columns.iter_mut().zip(columns) {
+        for (column, source) in self.columns.iter_mut().zip(columns) {
             let (column, source) = (Arc::make_mut(column), matrix.column(source));
             column.values.clear();
             match source.as_slice() {

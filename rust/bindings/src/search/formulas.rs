@@ -1,12 +1,17 @@
 //! Formulas that are given whole.
 
-use lawsmith_core::search::formulas::{self, Bounds, Formula};
+use lawsmith_core::eval::Bounds;
+use lawsmith_core::fit::{self, Specimens};
+use lawsmith_core::search::formulas::{self, Formula};
+use lawsmith_core::work::Stop;
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use crate::arrays::Rows;
+use crate::arrays::{Matrix, Output, Rows, Vector};
 use crate::expression::Expression;
+use crate::likelihood::GivenConstraints;
 use crate::limits::UserLimits;
-use crate::runtime::pooled;
+use crate::runtime::{inline, over_rows, pooled};
 
 /// Each formula that can be fitted, as its position and its expression, the shortest description first.
 #[pyfunction]
@@ -25,6 +30,60 @@ fn fit_formulas(
     Ok(found.into_iter().map(|fitted| (fitted.index, Expression(fitted.expression))).collect())
 }
 
+/// A row of a specimen takes about as long as this many rows of one pass, since each is fitted many times.
+const PASSES: usize = 25;
+
+#[pyfunction]
+fn fit_given(
+    py: Python,
+    rows: Rows,
+    formula: Expression,
+    bounds: Vec<Bounds>,
+    started: Vec<usize>,
+) -> PyResult<Option<Expression>> {
+    let observed = rows.observed()?;
+    inline(py, |_| Ok(formulas::fit_given(observed, &formula.0, &bounds, &started).map(Expression)))
+}
+
+/// Each specimen's parameters in turn, and its loss. With `restart`, other starts are tried too.
+#[pyfunction]
+fn fit_specimens<'py>(
+    py: Python<'py>,
+    model: (Expression, Vec<bool>, GivenConstraints),
+    rows: Rows,
+    edges: Vec<usize>,
+    values: Vector,
+    restart: bool,
+    threads: usize,
+) -> PyResult<(Output<'py>, Output<'py>)> {
+    let (Expression(expression), varies, constraints) = model;
+    let (observed, constraints, mut values) = (rows.observed()?, &constraints.of(&expression)?, values.values().to_vec());
+    let specimens = Specimens { expression: &expression, observed, edges: &edges, varies: &varies, constraints };
+    let job = |stop: &Stop| {
+        if restart { formulas::fit_each(specimens, &mut values, stop) } else { specimens.fit(&mut values, stop) }
+    };
+    let losses = over_rows(py, PASSES * observed.target.len(), threads, job)?;
+    Ok((values.into_pyarray(py), losses.into_pyarray(py)))
+}
+
+#[pyfunction]
+fn evaluate_specimens<'py>(
+    py: Python<'py>,
+    expression: Expression,
+    matrix: Matrix,
+    edges: Vec<usize>,
+    values: Vector,
+    with_slopes: bool,
+) -> PyResult<(Output<'py>, Output<'py>)> {
+    let (matrix, values) = (matrix.view(), values.values());
+    let (fitted, slopes) =
+        inline(py, |_| Ok(fit::evaluate_specimens(&expression.0, matrix, &edges, values, with_slopes)))?;
+    Ok((fitted.into_pyarray(py), slopes.into_pyarray(py)))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit_given, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_specimens, module)?)?;
+    module.add_function(wrap_pyfunction!(evaluate_specimens, module)?)?;
     module.add_function(wrap_pyfunction!(fit_formulas, module)?)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, Axis};
 
 use super::{Evaluator, Program};
-use crate::expression::{Base, Sum};
+use crate::expression::Sum;
 use crate::work::{self, Stop};
 use crate::{Error, Result, Table, kernels};
 
@@ -29,8 +29,7 @@ impl<'a> Blocks<'a> {
                 "the expression reads column {last} of a table of {width} columns"
             )));
         }
-        let mut packed = expression.clone();
-        packed.substitute(&|column| Base::Column(columns.partition_point(|&other| other < column)));
+        let packed = expression.clone().over(&columns);
         Ok((Self { matrix, columns }, Program::new(&packed)))
     }
 
@@ -43,7 +42,7 @@ impl<'a> Blocks<'a> {
     pub fn each(&self, task: Range<usize>, mut visit: impl FnMut(&Table, Range<usize>)) {
         let mut table = Table::default();
         for rows in split(task, BLOCK) {
-            table.refill(self.matrix.slice_axis(Axis(0), rows.clone().into()), &self.columns);
+            table.refill(self.matrix.slice_axis(Axis(0), rows.clone().into()), self.columns.iter().copied());
             visit(&table, rows);
         }
     }

@@ -6,7 +6,7 @@ mod program;
 
 pub use blocks::{Blocks, evaluate, evaluate_within, jacobian};
 pub use evaluator::Evaluator;
-pub use program::{FlatFactor, FlatSum, FlatTerm, Place, Program, Role, Source};
+pub use program::{Bounds, FlatFactor, FlatSum, FlatTerm, Place, Program, Role, Source};
 
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::expression::{Base, Constant, Function, Sum};
 
+/// The values between which a parameter lies.
+pub type Bounds = (f64, f64);
+
 #[derive(Debug, Clone)]
 pub struct FlatSum {
     pub terms: Range<usize>,
@@ -61,6 +64,8 @@ pub struct Program {
     pub repeats: Vec<(usize, Place)>,
     /// Each named parameter's position in that table.
     named: Vec<(u16, usize)>,
+    /// For each parameter, or for none.
+    bounds: Vec<Bounds>,
 }
 
 impl Program {
@@ -116,8 +121,43 @@ impl Program {
         self.constants[self.parameters[parameter].constant]
     }
 
-    /// Gives a parameter a value in all its places.
+    /// The program with its named parameters kept within the `bounds` of the model's table, if it has any.
+    pub fn bounded(mut self, bounds: &[Bounds]) -> Self {
+        if bounds.iter().any(|(low, high)| low.is_finite() || high.is_finite()) {
+            self.bounds = (0..self.parameters.len()).map(|index| self.bounds_among(bounds, index)).collect();
+            (0..self.parameters.len()).for_each(|index| self.set(index, self.value(index)));
+        }
+        self
+    }
+
+    /// A parameter's entry among the `bounds` of the model's table.
+    pub fn bounds_among(&self, bounds: &[Bounds], parameter: usize) -> Bounds {
+        self.name(parameter).and_then(|name| bounds.get(name).copied()).unwrap_or((f64::NEG_INFINITY, f64::INFINITY))
+    }
+
+    /// The direction in which a parameter cannot move, if it lies at a bound.
+    pub fn bound_reached(&self, parameter: usize) -> Option<f64> {
+        let &(low, high) = self.bounds.get(parameter)?;
+        let value = self.value(parameter);
+        (value <= low || value >= high).then_some(if value <= low { -1.0 } else { 1.0 })
+    }
+
+    /// The program in which only the `chosen` parameters are free. Its constants keep their positions.
+    pub fn only(&self, chosen: impl Fn(usize) -> bool) -> Self {
+        let kept: Vec<usize> = (0..self.parameters.len()).filter(|&index| chosen(index)).collect();
+        let position = |index: usize| kept.binary_search(&index).ok();
+        Self {
+            parameters: kept.iter().map(|&index| self.parameters[index]).collect(),
+            repeats: self.repeats.iter().filter_map(|&(index, place)| Some((position(index)?, place))).collect(),
+            named: self.named.iter().filter_map(|&(name, index)| Some((name, position(index)?))).collect(),
+            bounds: kept.iter().filter_map(|&index| self.bounds.get(index).copied()).collect(),
+            ..self.clone()
+        }
+    }
+
+    /// Gives a parameter a value in all its places, or the nearest within its bounds.
     pub fn set(&mut self, parameter: usize, value: f64) {
+        let value = self.bounds.get(parameter).map_or(value, |&(low, high)| value.clamp(low, high));
         self.constants[self.parameters[parameter].constant] = value;
         for (_, place) in self.repeats.iter().filter(|repeat| repeat.0 == parameter) {
             self.constants[place.constant] = value;

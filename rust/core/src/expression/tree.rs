@@ -289,6 +289,12 @@ impl Sum {
         }
     }
 
+    /// The expression over a table that has only these `columns`, which are ascending.
+    pub fn over(mut self, columns: &[usize]) -> Self {
+        self.substitute(&|column| Base::Column(columns.partition_point(|&other| other < column)));
+        self
+    }
+
     /// The expression as one term, in brackets if it has several.
     pub fn into_term(mut self) -> Term {
         if self.terms.len() == 1 {

@@ -63,6 +63,20 @@ impl NormalEquations {
         self
     }
 
+    /// Takes out each `chosen` parameter that lies at a bound which the loss would have it pass.
+    pub fn hold_at_bounds(&mut self, program: &Program, chosen: impl Fn(usize) -> bool) {
+        let size = self.gradient.len();
+        for index in (0..size).filter(|&index| chosen(index)) {
+            let Some(outwards) = program.bound_reached(index) else { continue };
+            if outwards * self.gradient[index] / program.unit(program.parameters[index]) >= 0.0 {
+                self.gradient[index] = 0.0;
+                for other in 0..size {
+                    (self.curvature[index * size + other], self.curvature[other * size + index]) = (0.0, 0.0);
+                }
+            }
+        }
+    }
+
     pub fn add(&mut self, other: &Self) {
         let sums = self.curvature.iter_mut().chain(&mut self.gradient);
         sums.zip(other.curvature.iter().chain(&other.gradient)).for_each(|(sum, part)| *sum += part);
@@ -77,7 +91,7 @@ pub trait Objective {
     fn normal(&mut self, program: &Program) -> NormalEquations;
     /// What [`Convergence::tolerance`] is a share of. A loss that is a logarithm already counts in shares.
     fn scale(&self, loss: f64) -> f64 {
-        loss
+        loss.abs()
     }
     /// Marquardt's damping, a share of each parameter's own curvature, which suits any units.
     fn damped(&self, program: &Program, mut curvature: Vec<f64>, damping: f64) -> Vec<f64> {
@@ -111,6 +125,7 @@ pub fn minimise(objective: &mut impl Objective, program: &mut Program, convergen
             break;
         }
         let mut normal = objective.normal(program);
+        normal.hold_at_bounds(program, |_| true);
         centring.apply(&mut normal);
         let negligible = convergence.tolerance * objective.scale(loss);
         let start = program.constants.clone();

@@ -1,8 +1,8 @@
 //! Fitting on rows that are few enough to evaluate at once, as the searches do.
 
 use super::noise::ROUNDING;
-use super::{Convergence, Likelihood, NormalEquations, Objective, Observed, minimise};
-use crate::eval::{Evaluator, Place, Program, Role};
+use super::{Constraints, Convergence, Scatter, Likelihood, NormalEquations, Objective, Observed, minimise};
+use crate::eval::{Evaluator, Program, Role};
 use crate::expression::Sum;
 use crate::linalg::least_squares;
 use crate::table::take;
@@ -31,32 +31,36 @@ impl Sample {
             table: Table::new(rows.len(), columns.iter().map(read)),
             target: take(observed.target, &rows),
             root_weights: rows.iter().map(|&row| weight(row).sqrt()).collect(),
-            likelihood: observed.likelihood,
+            likelihood: observed.likelihood.clone(),
         }
     }
 
     /// The same rows with other root weights, of which there may be more than it needs.
     pub fn reweighted(&self, root_weights: &[f64]) -> Self {
         let (table, target) = (self.table.clone(), self.target.clone());
-        Self { table, target, root_weights: root_weights[..self.rows()].to_vec(), ..*self }
+        Self { table, target, root_weights: root_weights[..self.rows()].to_vec(), likelihood: self.likelihood.clone() }
     }
 
     /// The least-squares problem that stands for this sample near `expression`: its working response.
     pub fn working(&self, expression: &Sum, fitter: &mut Fitter) -> Self {
-        let mut working = Self { likelihood: Likelihood::Normal, ..self.clone() };
-        if self.likelihood != Likelihood::Normal {
+        let (mut target, mut root_weights) = (self.target.clone(), Vec::new());
+        if self.likelihood.is_logistic() {
             fitter.loss(&Program::new(expression), self);
-            kernels::zip(&mut working.target, &fitter.residual, &fitter.seed, |r, seed| {
-                kernels::finite_or_zero(r / seed)
-            });
-            kernels::add_scaled(&mut working.target, 1.0, fitter.evaluator.sum(0));
-            working.root_weights.clone_from(&fitter.seed);
+            kernels::zip(&mut target, &fitter.residual, &fitter.seed, |r, seed| kernels::finite_or_zero(r / seed));
+            kernels::add_scaled(&mut target, 1.0, fitter.evaluator.sum(0));
+            root_weights.clone_from(&fitter.seed);
+        } else {
+            let scatter = Scatter::around(expression, self, fitter);
+            (target, root_weights) = (scatter.response.unwrap_or(target), scatter.root_weights);
         }
-        working
+        Self { table: self.table.clone(), target, root_weights, likelihood: Likelihood::Normal }
     }
 
     /// The loss below which a fit is exact.
     pub fn floor(&self) -> f64 {
+        if !(self.likelihood.is_squares() || self.likelihood.is_logistic()) {
+            return f64::NEG_INFINITY;
+        }
         kernels::total(&self.target, &self.root_weights, |y, weight| (0.1 * ROUNDING * y * weight).powi(2))
     }
 
@@ -67,7 +71,7 @@ impl Sample {
 
     pub fn take(&self, rows: &[usize]) -> Self {
         let (target, root_weights) = (take(&self.target, rows), take(&self.root_weights, rows));
-        Self { table: self.table.take(rows), target, root_weights, likelihood: self.likelihood }
+        Self { table: self.table.take(rows), target, root_weights, likelihood: self.likelihood.clone() }
     }
 }
 
@@ -91,13 +95,24 @@ impl Fitter {
     }
 
     pub fn fit_program(&mut self, program: &mut Program, sample: &Sample, convergence: Convergence) -> f64 {
-        if sample.likelihood == Likelihood::Normal {
-            // Solving from zero is exact whatever the scale; later solves then only refine.
-            for (parameter, _) in outer_coefficients(program) {
-                program.constants[parameter.constant] = 0.0;
-            }
+        let linear = if sample.likelihood.is_squares() { outer_coefficients(program) } else { Vec::new() };
+        // Solving from zero is exact whatever the scale; later solves then only refine.
+        for &(parameter, _) in &linear {
+            program.constants[program.parameters[parameter].constant] = 0.0;
         }
-        minimise(&mut OnSample { fitter: self, sample }, program, convergence)
+        minimise(&mut OnSample { fitter: self, sample, linear }, program, convergence)
+    }
+
+    /// [`Self::fit_program`], and then as far back as the shapes demand.
+    pub fn fit_within(
+        &mut self,
+        program: &mut Program,
+        sample: &Sample,
+        constraints: &Constraints,
+        convergence: Convergence,
+    ) -> f64 {
+        let loss = self.fit_program(program, sample, convergence);
+        constraints.enforce(&mut OnSample { fitter: self, sample, linear: Vec::new() }, program, convergence, loss)
     }
 
     /// Computes the residual, the sensitivities and the Jacobian, and returns the loss.
@@ -129,27 +144,32 @@ impl Fitter {
         self.evaluator.jacobian(program, &sample.table, &mut self.jacobian);
     }
 
-    /// Solves for the free coefficients of the outermost sum, which enter linearly.
-    fn project(&mut self, program: &mut Program, sample: &Sample) {
-        let linear = outer_coefficients(program);
+    /// Solves for the `linear` parameters. One that would pass a bound stays there, and the others are solved again.
+    fn project(&mut self, program: &mut Program, sample: &Sample, linear: &[(usize, usize)]) {
         self.jacobian.resize(linear.len() * sample.rows(), 0.0);
-        for (column, &(parameter, term)) in self.jacobian.chunks_exact_mut(sample.rows()).zip(&linear) {
-            let unit = program.unit(parameter);
+        for (column, &(parameter, term)) in self.jacobian.chunks_exact_mut(sample.rows()).zip(linear) {
+            let unit = program.unit(program.parameters[parameter]);
             kernels::zip(column, self.evaluator.product(term), &self.seed, |u, w| unit * u * w);
         }
         let columns: Vec<&[f64]> = self.jacobian.chunks_exact(sample.rows()).collect();
-        for ((parameter, _), step) in linear.into_iter().zip(least_squares(&columns, &self.residual)) {
-            program.constants[parameter.constant] += program.unit(parameter) * step;
+        for (&(parameter, _), step) in linear.iter().zip(least_squares(&columns, &self.residual)) {
+            program.set(parameter, program.value(parameter) + program.unit(program.parameters[parameter]) * step);
         }
         self.evaluator.add_up(program, 0);
+        let is_inside = |&(parameter, _): &(usize, usize)| program.bound_reached(parameter).is_none();
+        if !linear.iter().all(is_inside) {
+            let inside: Vec<_> = linear.iter().copied().filter(is_inside).collect();
+            self.compare(sample);
+            self.project(program, sample, &inside);
+        }
     }
 }
 
-/// The free coefficients of the outermost sum that stand nowhere else, each with its term.
-fn outer_coefficients(program: &Program) -> Vec<(Place, usize)> {
-    let outer = program.parameters.iter().enumerate().filter_map(|(index, &place)| match place.role {
+/// The free coefficients of the outermost sum that stand nowhere else, each as its parameter and its term.
+fn outer_coefficients(program: &Program) -> Vec<(usize, usize)> {
+    let outer = program.parameters.iter().enumerate().filter_map(|(index, place)| match place.role {
         Role::Coefficient(term) if program.terms[term].sum == 0 && !program.is_shared(index) => {
-            Some((place, term))
+            Some((index, term))
         }
         _ => None,
     });
@@ -159,15 +179,17 @@ fn outer_coefficients(program: &Program) -> Vec<(Place, usize)> {
 struct OnSample<'a> {
     fitter: &'a mut Fitter,
     sample: &'a Sample,
+    /// The parameters that are solved for at every point (variable projection).
+    linear: Vec<(usize, usize)>,
 }
 
 impl Objective for OnSample<'_> {
     fn loss(&mut self, program: &mut Program) -> f64 {
         let loss = self.fitter.loss(program, self.sample);
-        if self.sample.likelihood != Likelihood::Normal || !loss.is_finite() {
+        if self.linear.is_empty() || !loss.is_finite() {
             return loss;
         }
-        self.fitter.project(program, self.sample);
+        self.fitter.project(program, self.sample, &self.linear);
         self.fitter.compare(self.sample)
     }
 

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::{Convergence, Likelihood, NormalEquations, Objective, minimise};
+use super::{Constraints, Convergence, Likelihood, NormalEquations, Objective, minimise};
 use crate::eval::{Blocks, Evaluator, Program};
 use crate::expression::Sum;
 use crate::work::{self, Stop};
@@ -11,6 +11,8 @@ use crate::{Result, kernels};
 /// The fit ends when a step gains less than this much of twice the log-likelihood.
 const NEGLIGIBLE_GAIN: f64 = 1e-6;
 const MOST_STEPS: usize = 60;
+/// A loss with a corner is approached in many small steps.
+const CORNER_STEPS: usize = 1000;
 
 /// Borrowed rows, with a target and any weights of the same length. A row of weight zero is ignored, even if the expression is undefined on it.
 #[derive(Debug, Clone, Copy)]
@@ -18,7 +20,7 @@ pub struct Observed<'a> {
     pub matrix: ArrayView2<'a, f64>,
     pub target: &'a [f64],
     pub weights: Option<&'a [f64]>,
-    pub likelihood: Likelihood,
+    pub likelihood: &'a Likelihood,
 }
 
 #[derive(Debug, Clone)]
@@ -101,11 +103,22 @@ impl Objective for OnBlocks<'_, '_> {
 }
 
 /// Fits the free constants, starting from their present values.
-pub fn fit(expression: &Sum, observed: Observed, stop: &Stop) -> Result<Fit> {
-    let (mut objective, mut program) = OnBlocks::new(expression, observed, stop)?;
+pub fn fit(expression: &Sum, observed: Observed, constraints: &Constraints, stop: &Stop) -> Result<Fit> {
+    let (mut objective, program) = OnBlocks::new(expression, observed, stop)?;
+    let mut program = program.bounded(&constraints.bounds);
     let tolerance = (NEGLIGIBLE_GAIN / observed.target.len() as f64).max(1e-11);
-    let loss =
-        minimise(&mut objective, &mut program, Convergence { steps: MOST_STEPS, tolerance, floor: 0.0 });
+    let convergence = match observed.likelihood {
+        Likelihood::Quantile(_) | Likelihood::Own(_) => {
+            Convergence { steps: CORNER_STEPS, tolerance, floor: f64::NEG_INFINITY }
+        }
+        _ => Convergence { steps: MOST_STEPS, tolerance, floor: 0.0 },
+    };
+    let free = minimise(&mut objective, &mut program, convergence);
+    let loss = constraints.enforce(&mut objective, &mut program, convergence, free);
+    if loss != free {
+        objective.best.0 = f64::INFINITY;
+        objective.loss(&mut program);
+    }
     stop.check()?;
     let mut expression = expression.clone();
     program.write_to(&mut expression);

@@ -15,7 +15,7 @@ pub use form::{depends_on_units, form_cost, with_fitted_scales};
 pub use parts::Costs;
 
 use crate::eval::Program;
-use crate::expression::{Base, Sum};
+use crate::expression::Sum;
 use crate::fit::{Fitter, Likelihood, Observed, Sample, Scatter};
 use crate::limits::{Dimension, Limits};
 use crate::{kernels, work};
@@ -95,7 +95,10 @@ impl Scorer {
         let (program, mut weighted) =
             (Program::new(expression), self.sample.reweighted(&scatter.root_weights));
         let (mut misfit, mut exact) = (scatter.misfit, false);
-        if weighted.likelihood == Likelihood::Normal {
+        if !weighted.likelihood.is_logistic() {
+            weighted.likelihood = Likelihood::Normal;
+        }
+        if scatter.has_scale {
             // Integrating the noise level out leaves it the degrees of freedom that the constants do not take.
             let rows = kernels::count(&weighted.root_weights, |weight| weight > 0.0) as f64;
             let spent = program.parameters.len() as f64;
@@ -104,13 +107,14 @@ impl Scorer {
             kernels::scale(&mut weighted.root_weights, spare.sqrt());
             let kept = |y: f64, weight: f64| if weight > 0.0 { y * y } else { 0.0 };
             let size = (kernels::total(&weighted.target, &weighted.root_weights, kept) / rows).sqrt();
-            exact = scatter.noise.deviation(size) <= EXACT * size;
+            let is_a_size = !matches!(scatter.likelihood, Likelihood::Counts { .. });
+            exact = is_a_size && scatter.noise.deviation(size) <= EXACT * size;
         }
         fitter.linearise(&program, &weighted);
         let (constants, resolved) = constants::occam_nats(&program, fitter);
         let form = form + self.penalty(expression, &program, fitter)?;
         // A probability is bounded however large the log-odds grow.
-        let is_bounded = weighted.likelihood == Likelihood::Logistic;
+        let is_bounded = weighted.likelihood.is_logistic();
         let extrapolation =
             if is_bounded { 0.0 } else { self.probes.penalty(expression, &mut fitter.evaluator) };
         Some(Score { form, extrapolation, constants, misfit, exact, resolved })
@@ -126,8 +130,7 @@ pub fn score_all(observed: Observed, equations: &[(Sum, f64)], limits: &Limits) 
     let scorer =
         Scorer::new(Sample::of(observed, 0..observed.target.len(), &columns), &limits.over(&columns));
     work::map(equations, |(expression, form)| {
-        let (mut expression, fitter) = (expression.clone(), &mut Fitter::default());
-        expression.substitute(&|column| Base::Column(columns.partition_point(|&other| other < column)));
+        let (expression, fitter) = (expression.clone().over(&columns), &mut Fitter::default());
         scorer.score(&expression, *form, &Scatter::around(&expression, &scorer.sample, fitter), fitter)
     })
 }

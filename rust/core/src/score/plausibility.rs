@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use super::{Scorer, depends_on_units};
 use crate::eval::Program;
 use crate::expression::{Base, Function, Sum};
-use crate::fit::{Fitter, Likelihood, quantile};
+use crate::fit::{Fitter, quantile};
 use crate::kernels::{self, dot};
 use crate::limits::Dimension;
 
@@ -94,7 +94,7 @@ impl Scorer {
                 penalty += IDLE_FUNCTION;
             }
         }
-        if self.sample.likelihood == Likelihood::Normal {
+        if !self.sample.likelihood.is_logistic() {
             let (values, (low, high)) = (fitter.evaluator.sum(0), self.bounds);
             let rounding = 1e-9 * kernels::largest_magnitude(values);
             let outside = kernels::count(values, |value| value < low - rounding || value > high + rounding);

@@ -2,7 +2,7 @@
 
 use super::problem::Problem;
 use crate::expression::{Sum, Term};
-use crate::fit::{Fitter, Likelihood, Sample, Scatter, quantile};
+use crate::fit::{Fitter, Likelihood, Sample, quantile};
 use crate::score::{Score, depends_on_units, form_cost, with_fitted_scales};
 
 /// An Occam factor from which the data pin a constant: to a third of a percent, or so.
@@ -27,7 +27,7 @@ impl Scored {
 
 /// The three samples as least-squares problems, with the weights that one equation gives their rows.
 ///
-/// For classes the target is that equation's working response, so every move serves any likelihood.
+/// For classes and robust losses the target is that equation's working response, so every move serves any likelihood.
 #[derive(Clone)]
 pub struct Weighted {
     pub all: Sample,
@@ -37,9 +37,7 @@ pub struct Weighted {
 
 impl Weighted {
     pub fn around(problem: &Problem, entry: &Scored) -> Self {
-        let fitter = &mut Fitter::default();
-        let weights = Scatter::around(&entry.expression, &problem.all, fitter).root_weights;
-        Self::of(problem, problem.all.reweighted(&weights).working(&entry.expression, fitter))
+        Self::of(problem, problem.all.working(&entry.expression, &mut Fitter::default()))
     }
 
     /// The same, but the rows that were set aside as gross errors have the median weight.
@@ -90,7 +88,7 @@ pub fn fit_and_score(
 
 fn as_it_stands(problem: &Problem, expression: Sum, start: &[f64], fitter: &mut Fitter) -> Option<Scored> {
     admitted_cost(problem, &expression)?;
-    let (expression, scatter) = fitter.fit_with_noise(expression, &problem.all, start)?;
+    let (expression, scatter) = fitter.fit_with_noise(expression, &problem.all, start, &[])?;
     let expression = problem.tidy(expression);
     let score = problem.scorer.score(&expression, admitted_cost(problem, &expression)?, &scatter, fitter)?;
     let cost =

@@ -262,7 +262,7 @@ impl Search<'_> {
     fn reduced_search(&self, reduction: &Reduction, samples: &Weighted) -> Vec<Candidate> {
         let Reduced { matrix, target, weights } = &reduction.table(&samples.all);
         let (matrix, weights) = (matrix.view(), Some(&weights[..]));
-        let observed = Observed { matrix, target, weights, likelihood: Likelihood::Normal };
+        let observed = Observed { matrix, target, weights, likelihood: &Likelihood::Normal };
         let settings = Settings {
             pieces: &[],
             starts: &[],

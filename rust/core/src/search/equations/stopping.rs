@@ -8,7 +8,7 @@ use super::problem::Problem;
 use super::scored::{Scored, Weighted};
 use crate::eval::Evaluator;
 use crate::expression::{Factor, Sum, Term};
-use crate::fit::{Likelihood, Sample};
+use crate::fit::{Sample};
 use crate::kernels::{self, dot};
 use crate::limits::Limits;
 use crate::score::{Costs, form_cost};
@@ -65,7 +65,7 @@ impl Diagnosis {
         // Rows set aside as gross errors may be the ones that a better equation explains.
         let is_incomplete = pattern > 0.0 || samples.all.root_weights.contains(&0.0);
         let room = (excess.max(0.0) + MISSING_TERM * f64::from(is_incomplete)).min(MOST_ROOM);
-        let is_class = problem.all.likelihood != Likelihood::Normal;
+        let is_class = problem.all.likelihood.is_logistic();
         let terms = best.expression.sums().iter().map(|sum| sum.terms.len()).sum();
         Self { log_snr, has_pattern: pattern > 0.0, room, cost: best.cost, terms, is_class }
     }

@@ -1,16 +1,19 @@
 //! Formulas that are given whole, as standard families and the user's guesses are: each is fitted and scored.
 
+mod given;
 mod global;
+mod linear;
 mod starts;
 
 use std::f64::consts::SQRT_2;
 
-use self::global::GlobalFit;
+pub use self::given::{fit_each, fit_given};
+use self::global::{Effort, GlobalFit};
 use self::starts::Extent;
 use crate::Result;
-use crate::eval::{Evaluator, Program};
+use crate::eval::{Bounds, Evaluator, Program};
 use crate::expression::{Constant, Sum, Term};
-use crate::fit::{Fitter, Likelihood, Observed, Sample, Scatter};
+use crate::fit::{Fitter, Likelihood, Observed, Sample, Scatter, quantile};
 use crate::kernels::{self, dot};
 use crate::limits::Limits;
 use crate::score::{Score, Scorer};
@@ -21,13 +24,12 @@ const START_ROWS: usize = 128;
 const SCORED_ROWS: usize = 2048;
 /// A target of one sign that spans this ratio may have proportional noise, so it is also fitted in relative terms.
 const WIDE_RATIO: f64 = 4.0;
+/// Under a robust loss, a start also gives little weight to targets this many median distances from the median.
+const FAR_OUT: f64 = 4.0;
 /// Optional formulas of up to this many parameters are always tried. Those with two more are tried for as long
 /// as the best so far leaves neighbouring residuals correlated, by this many standard errors.
 const FEW_PARAMETERS: usize = 4;
 const PATTERN: f64 = 0.5;
-
-/// The values between which a parameter lies.
-pub type Bounds = (f64, f64);
 
 /// A formula to fit.
 #[derive(Debug, Clone)]
@@ -60,9 +62,8 @@ pub fn fit_all(
     let (height, width) = observed.matrix.dim();
     let columns: Vec<usize> = (0..width).collect();
     let scorer = Scorer::new(Sample::of(observed, spaced(height, SCORED_ROWS).into_iter(), &columns), limits);
-    let extents: Vec<Extent> =
-        columns.iter().map(|&column| Extent::of(scorer.sample.table.column(column))).collect();
-    let weightings = weightings(&scorer.sample);
+    let extents = Extent::of_all(&scorer.sample.table);
+    let weightings = weightings(&scorer.sample, &spaced(scorer.sample.rows(), START_ROWS));
     let size = |formula: &Formula| Program::new(&formula.expression).parameters.len();
     let round = |formula: &Formula| {
         if formula.optional { size(formula).saturating_sub(FEW_PARAMETERS).div_ceil(2) } else { 0 }
@@ -95,17 +96,46 @@ struct Weighting {
     few: Sample,
 }
 
-/// The least-squares problems from which a fit may start.
-fn weightings(sample: &Sample) -> Vec<Weighting> {
-    let mut all = vec![sample.working(&Term::constant(Constant::fixed(0.0)).into(), &mut Fitter::default())];
+impl Weighting {
+    /// The fit under the sample's likelihood, from a `rough` one under these weights.
+    fn fit_with_noise(
+        &self,
+        rough: Sum,
+        sample: &Sample,
+        bounds: &[Bounds],
+        fitter: &mut Fitter,
+    ) -> Option<(Sum, Scatter)> {
+        let plain = fitter.fit_with_noise(rough, sample, &self.root_weights, bounds)?;
+        let trimmed = fitter.fit_trimmed(plain.0.clone(), &sample.reweighted(&plain.1.root_weights));
+        let trimmed =
+            trimmed.and_then(|(expression, weights)| fitter.fit_with_noise(expression, sample, &weights, bounds));
+        Some(trimmed.filter(|trimmed| trimmed.1.misfit < plain.1.misfit).unwrap_or(plain))
+    }
+}
+
+/// The least-squares problems from which a fit may start, with their starts tried on `rows`.
+fn weightings(sample: &Sample, rows: &[usize]) -> Vec<Weighting> {
+    let plain = Sample { likelihood: Likelihood::Normal, ..sample.clone() };
+    let weighted = |weight: &dyn Fn(f64) -> f64| {
+        let mut weighted = plain.clone();
+        kernels::update(&mut weighted.root_weights, &sample.target, |root, y| root * weight(y));
+        weighted
+    };
+    let mut all = vec![plain.clone()];
+    if sample.likelihood.is_logistic() {
+        all[0] = sample.working(&Term::constant(Constant::fixed(0.0)).into(), &mut Fitter::default());
+    }
     let least = sample.target.iter().fold(f64::INFINITY, |least, y| least.min(y * sample.target[0].signum()));
     if least > 0.0 && kernels::largest_magnitude(&sample.target) > WIDE_RATIO * least {
-        let mut relative = sample.clone();
-        kernels::update(&mut relative.root_weights, &sample.target, |weight, y| weight / y.abs());
-        all.push(relative);
+        all.push(weighted(&|y| y.abs().recip()));
     }
-    let rows = spaced(sample.rows(), START_ROWS);
-    all.into_iter().map(|all| Weighting { few: all.take(&rows), root_weights: all.root_weights }).collect()
+    if matches!(sample.likelihood, Likelihood::Student { .. } | Likelihood::Quantile(_) | Likelihood::Own(_)) {
+        let median = quantile(&mut sample.target.clone(), 0.5);
+        let mut distances: Vec<f64> = sample.target.iter().map(|y| (y - median).abs()).collect();
+        let far = FAR_OUT * quantile(&mut distances, 0.5);
+        all.extend((far > 0.0).then(|| weighted(&|y| (far / (y - median).abs()).min(1.0).powi(2))));
+    }
+    all.into_iter().map(|all| Weighting { few: all.take(rows), root_weights: all.root_weights }).collect()
 }
 
 fn fit_one(
@@ -115,13 +145,10 @@ fn fit_one(
     extents: &[Extent],
 ) -> Option<(Sum, Score)> {
     let (fitter, sample) = (&mut Fitter::default(), &scorer.sample);
-    let global = GlobalFit { sample: &start.few, extents, bounds: &formula.bounds };
+    let effort = Effort::QUICK;
+    let global = GlobalFit { sample: &start.few, extents, bounds: &formula.bounds, started: &[], effort };
     let (_, rough) = global.fit(&formula.expression, fitter)?;
-    let plain = fitter.fit_with_noise(rough, sample, &start.root_weights)?;
-    let trimmed = fitter.fit_trimmed(plain.0.clone(), &sample.reweighted(&plain.1.root_weights));
-    let trimmed =
-        trimmed.and_then(|(expression, weights)| fitter.fit_with_noise(expression, sample, &weights));
-    let (expression, scatter) = trimmed.filter(|trimmed| trimmed.1.misfit < plain.1.misfit).unwrap_or(plain);
+    let (expression, scatter) = start.fit_with_noise(rough, sample, &[], fitter)?;
     let is_within = global.is_within_bounds(&Program::new(&expression));
     let score = scorer.score(&expression, formula.cost, &scatter, fitter).filter(|_| is_within)?;
     (score.resolved || !formula.optional).then_some((expression, score))
@@ -136,10 +163,10 @@ fn spaced(count: usize, most: usize) -> Vec<usize> {
 }
 
 fn leaves_a_pattern(expression: &Sum, sample: &Sample) -> bool {
-    let weights = Scatter::around(expression, sample, &mut Fitter::default()).root_weights;
+    let Sample { target, root_weights: weights, .. } = sample.working(expression, &mut Fitter::default());
     let mut residual = Evaluator::default().evaluate(expression, &sample.table).to_vec();
-    kernels::update(&mut residual, &sample.target, |value, y| y - value);
+    kernels::update(&mut residual, &target, |value, y| y - value);
     kernels::multiply(&mut residual, &weights);
     let correlation = dot(&residual[1..], &residual[..residual.len() - 1]) / dot(&residual, &residual);
-    sample.likelihood == Likelihood::Normal && correlation * (residual.len() as f64).sqrt() > PATTERN
+    !sample.likelihood.is_logistic() && correlation * (residual.len() as f64).sqrt() > PATTERN
 }

@@ -2,10 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use crate::eval::{Program, Role};
+use crate::eval::{Bounds, Program, Role};
 use crate::expression::Function;
 use crate::fit::{Sample, quantile};
-use crate::kernels;
+use crate::{Table, kernels};
 use crate::limits::parameter_dimensions;
 
 /// A length along a column may be this many times finer than its range, or coarser than its largest value.
@@ -14,6 +14,8 @@ const COARSEST: f64 = 10.0;
 /// A pure number starts within this factor of one, and an exponent in this range.
 const PURE: f64 = 10.0;
 const EXPONENTS: (f64, f64) = (0.3, 5.0);
+/// Sizes span this ratio beside a bound that excludes the usual ones.
+const SPAN: f64 = 1e3;
 /// The fastest wave has this many rows in a turn, and neighbouring starts differ by this share of a turn.
 const ROWS_PER_TURN: f64 = 4.0;
 const TURN_STEP: f64 = 0.25;
@@ -30,7 +32,11 @@ pub struct Extent {
 }
 
 impl Extent {
-    pub fn of(values: &[f64]) -> Self {
+    pub fn of_all(table: &Table) -> Vec<Self> {
+        (0..table.width()).map(|column| Self::of(table.column(column))).collect()
+    }
+
+    fn of(values: &[f64]) -> Self {
         let mut values = values.to_vec();
         let (low, high) = (quantile(&mut values, 0.0), quantile(&mut values, 1.0));
         let mut sizes: Vec<f64> = values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
@@ -55,6 +61,8 @@ enum Kind {
         power: f64,
         most: f64,
     },
+    /// The user has bounded it on both sides.
+    Between(f64, f64),
     /// A rate, a width, an amplitude or a pure number: its dimension gives the range of its size.
     Size,
 }
@@ -93,12 +101,26 @@ impl Range {
         (0..program.parameters.len()).map(range).collect()
     }
 
+    /// The range, or the `bounds` if they are narrower.
+    pub fn within(self, (low, high): Bounds) -> Self {
+        let is_a_size = matches!(self.kind, Kind::Size | Kind::Exponent);
+        if is_a_size && low >= 0.0 {
+            let (least, most) = (self.sizes.0.max(low), self.sizes.1.min(high));
+            let sizes = if least < most { (least, most) } else { (low.max(most / SPAN), high.min(least * SPAN)) };
+            Self { sizes, ..self }
+        } else if (high - low).is_finite() && (is_a_size || matches!(self.kind, Kind::Place { .. })) {
+            Self { kind: Kind::Between(low, high), ..self }
+        } else {
+            self
+        }
+    }
+
     /// How many starts cover the range.
     pub fn resolution(self) -> f64 {
         let signs = if self.positive { 1.0 } else { 2.0 };
         match self.kind {
             Kind::Phase => 4.0,
-            Kind::Place { .. } => 16.0,
+            Kind::Place { .. } | Kind::Between(..) => 16.0,
             Kind::Frequency { most, .. } => most / TURN_STEP,
             Kind::Exponent | Kind::Size => {
                 signs * (1.0 + (self.sizes.1 / self.sizes.0).ln()).clamp(3.0, 16.0)
@@ -114,6 +136,7 @@ impl Range {
             (self.sizes.0 * (self.sizes.1 / self.sizes.0).powf(share)).copysign(sign)
         };
         match self.kind {
+            Kind::Between(low, high) => low + share * (high - low),
             Kind::Phase => TAU * (share - 0.5),
             Kind::Frequency { scale, power, most } => ((0.5 + share * most) / scale).powf(power.recip()),
             Kind::Place { column, sign } => {

@@ -4,7 +4,7 @@ use super::factor::Transform;
 use super::variable::{Variable, moments};
 use crate::eval::Evaluator;
 use crate::expression::{Factor, Function, Sum};
-use crate::fit::{Likelihood, Observed, Sample};
+use crate::fit::{Observed, Sample};
 use crate::kernels::{self, dot};
 use crate::limits::Limits;
 use crate::table::take;
@@ -35,7 +35,7 @@ impl Design {
         let target = take(observed.target, &rows);
         let (mean, deviation) = moments(&target);
         let (target_centre, target_scale) =
-            if likelihood == Likelihood::Normal { (mean, deviation) } else { (0.0, 1.0) };
+            if likelihood.is_logistic() { (0.0, 1.0) } else { (mean, deviation) };
 
         let sample = |column| rows.iter().map(|&row| matrix[[row, column]]).collect::<Vec<f64>>();
         let varies =
@@ -134,7 +134,7 @@ mod tests {
     #[test]
     fn a_sample_is_distinct_and_sees_both_phases_of_an_alternating_table() {
         let (matrix, target) = (ndarray::Array2::zeros((1000, 1)), [0.0; 1000]);
-        let (matrix, likelihood) = (matrix.view(), Likelihood::Normal);
+        let (matrix, likelihood) = (matrix.view(), &crate::fit::Likelihood::Normal);
         let observed = Observed { matrix, target: &target, weights: None, likelihood };
         let rows = sample_rows(observed, 1, 100).unwrap();
         assert!(rows.is_sorted_by(|a, b| a < b));

@@ -91,7 +91,7 @@ impl Objective for Posterior<'_> {
 
 impl Design {
     pub fn coefficient_width(&self) -> f64 {
-        if self.sample.likelihood == Likelihood::Logistic { LOG_ODDS_WIDTH } else { COEFFICIENT_WIDTH }
+        if self.sample.likelihood.is_logistic() { LOG_ODDS_WIDTH } else { COEFFICIENT_WIDTH }
     }
 
     /// Each parameter's value, and the width of its prior.
@@ -111,8 +111,8 @@ impl Design {
     fn deviance(&self, loss: f64) -> (f64, f64) {
         let (rows, variance) = (self.rows() as f64, loss / self.rows() as f64 + EXACT);
         match self.sample.likelihood {
-            Likelihood::Normal => (rows * variance.ln(), variance.sqrt()),
             Likelihood::Logistic => (loss, 1.0),
+            _ => (rows * variance.ln(), variance.sqrt()),
         }
     }
 

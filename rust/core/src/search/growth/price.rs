@@ -39,7 +39,7 @@ impl Design {
         let of_term = |(position, term)| match self.sample.likelihood {
             // A probability is bounded however large the log-odds grow.
             Likelihood::Logistic => self.cost(term),
-            Likelihood::Normal => self.cost(term) + self.overshoot(term, evaluator.product(position)),
+            _ => self.cost(term) + self.overshoot(term, evaluator.product(position)),
         };
         equation.terms.iter().enumerate().skip(1).map(of_term).sum()
     }

@@ -6,7 +6,6 @@ use super::fit::Estimate;
 use super::price::MOST_FACTORS;
 use crate::eval::{Evaluator, Source};
 use crate::expression::{Factor, Function, Sum, Term};
-use crate::fit::Likelihood;
 use crate::kernels::{self, dot};
 use crate::linalg::cross_products;
 use crate::work;
@@ -57,7 +56,7 @@ impl Design {
         let mut factors: Vec<Factor> = (0..self.variables.len()).map(|j| self.straight(j)).collect();
         let allowed = |function| self.limits.allows_function(function);
         // A kink grows without bound, which does a probability no harm but makes a regression less tame.
-        let kinks = self.sample.likelihood == Likelihood::Logistic || !allowed(Function::Tanh);
+        let kinks = self.sample.likelihood.is_logistic() || !allowed(Function::Tanh);
         for (j, variable) in self.variables.iter().enumerate().filter(|_| curved) {
             for &knot in &variable.knots {
                 let curve = |transform: Transform, slope: f64| transform.of(-slope * knot, &[(j, slope)]);

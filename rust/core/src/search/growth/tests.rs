@@ -23,7 +23,7 @@ fn table() -> (Array2<f64>, Vec<f64>) {
 }
 
 fn observed<'a>(matrix: &'a Array2<f64>, target: &'a [f64]) -> Observed<'a> {
-    Observed { matrix: matrix.view(), target, weights: None, likelihood: Likelihood::Normal }
+    Observed { matrix: matrix.view(), target, weights: None, likelihood: &Likelihood::Normal }
 }
 
 #[test]
