@@ -23,6 +23,7 @@ _Constraints = tuple[Any, Any]
 def fit_constants(
     expression: Sum, rows: _Rows, constraints: _Constraints, threads: int
 ) -> tuple[Sum, float, np.ndarray]: ...
+def inverse_root(information: np.ndarray) -> np.ndarray: ...
 def breaches(expression: Sum, constraints: _Constraints) -> list[tuple[bool, float]]: ...
 def scatter(
     likelihood: Any, values: np.ndarray, target: np.ndarray, root_weights: np.ndarray
@@ -39,7 +40,7 @@ def fit_specimens(
     threads: int,
 ) -> tuple[np.ndarray, np.ndarray]: ...
 def evaluate_specimens(
-    expression: Sum, matrix: np.ndarray, edges: list[int], values: np.ndarray, with_slopes: bool
+    expression: Sum, matrix: np.ndarray, edges: list[int], values: np.ndarray, with_slopes: bool, threads: int
 ) -> tuple[np.ndarray, np.ndarray]: ...
 def linearise(
     likelihood: Any, values: np.ndarray, target: np.ndarray, root_weights: np.ndarray

@@ -22,7 +22,7 @@ def thread_count(n_jobs: int | None) -> int:
     """
     if n_jobs is None:
         n_jobs = -1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+    if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a non-zero integer or None, not {n_jobs!r}; -1 uses every core.")
     if n_jobs > 0:
         return min(int(n_jobs), _cores())

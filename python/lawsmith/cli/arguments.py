@@ -16,6 +16,7 @@ _OVERVIEW = """\
 examples:
   lawsmith demo
   lawsmith fit runs.csv --target period --report period.html --save period.json
+  lawsmith fit assay.csv --target rate --formula "Vmax*conc/(Km + conc)" --by enzyme
   lawsmith predict period.json new.csv --interval 0.95
   lawsmith experiment design.xlsx --target strength --group batch
 
@@ -47,8 +48,14 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"lawsmith {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, usage, purpose, fill in (
-        ("fit", "TABLE --target COLUMN", "find and test an equation for one column of a table", _fit),
+        ("fit", "TABLE --target COLUMN", "find an equation for a column of a table, or fit your own", _fit),
         ("predict", "MODEL TABLE", "apply a saved model to the rows of a table", _predict),
+        (
+            "compare",
+            "TABLE MODEL MODEL...",
+            "compare saved models on the table they were fitted to",
+            _compare,
+        ),
         (
             "experiment",
             "TABLE --target COLUMN",
@@ -68,7 +75,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _fit(command: argparse.ArgumentParser) -> None:
-    columns = _columns(command)
+    columns = _columns(command, "the column to explain (repeatable)")
     columns("--weight", metavar="COLUMN", help="each row's precision, such as 1/variance")
     columns(
         "--unit",
@@ -79,7 +86,11 @@ def _fit(command: argparse.ArgumentParser) -> None:
         help="a column's unit, as in speed=m/s; a header such as 'speed [m/s]' needs none (repeatable)",
     )
     columns("--task", choices=("regression", "classification"), help="default: classify text and 0/1 targets")
+    _formula(command.add_argument_group("your own formula").add_argument)
+    _model(command)
     search = command.add_argument_group("search").add_argument
+    search("--template", metavar="FORM", help="a form with holes to fill, such as 'a*exp(-E/T)*f(p, c)'")
+    search("--require", action="append", metavar="COLUMN", help="a column that must be used (repeatable)")
     search(
         "--guess",
         action="append",
@@ -106,8 +117,59 @@ def _fit(command: argparse.ArgumentParser) -> None:
     _reading(command)
 
 
+def _formula(add: Any) -> None:
+    add("--formula", metavar="FORMULA", help="such as 'Vmax*conc/(Km + conc)', or a name such as Hill")
+    for option, read, example, purpose in (
+        ("--start", _value, "NAME=VALUE", "where a constant starts; none is needed"),
+        ("--bounds", _range, "NAME=LOW:HIGH", "what a constant keeps to; an end may be left out"),
+        ("--fix", _value, "NAME=VALUE", "a constant that is not fitted"),
+    ):
+        add(option, action="append", default=[], type=read, metavar=example, help=f"{purpose} (repeatable)")
+    add("--errors", choices=("robust", "classical"), help="the kind of standard errors (default: robust)")
+    add("--no-search", action="store_true", help="do not look for a better equation beside the formula")
+    for option, example, purpose in (
+        ("--derive", "[NAME=]FORMULA", "a quantity to report with its interval, such as 'log(2)/k'"),
+        ("--define", "DEFINITION", "a function of your own, such as 'sat(u, K) = u/(K + u)'"),
+    ):
+        add(option, action="append", default=[], metavar=example, help=f"{purpose} (repeatable)")
+
+
+def _model(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("specimens and constraints").add_argument
+    add("--by", metavar="COLUMN", help="labels of specimens that share a form, with constants of their own")
+    add("--vary", action="append", metavar="NAME", help="a constant that differs, or all; default: test each")
+    add(
+        "--constraint",
+        action="append",
+        metavar="TEXT",
+        help="such as positive, 'between 0 and 1', 'increasing in dose' or 'through dose=0, y=0' (repeatable)",
+    )
+    add(
+        "--range", action="append", default=[], type=_range, metavar="COLUMN=LOW:HIGH", help="where they hold"
+    )
+    add = command.add_argument_group("likelihood").add_argument
+    add(
+        "--noise",
+        choices=("auto", "normal", "additive", "proportional", "counts", "shares", "heavy"),
+        default="auto",
+        help="default: normal, unless the target is plainly a count or a share",
+    )
+    add("--sigma", metavar="COLUMN", help="each row's known standard deviation")
+    add("--exposure", metavar="COLUMN", help="the time, area or population in which each count was made")
+    add("--trials", metavar="COLUMN", help="the trials of which the target counts the successes")
+    add("--quantile", type=_share, metavar="LEVEL", help="describe this quantile of the target")
+    add("--loss", metavar="FORMULA", help="what to minimise, such as 'abs(observed - predicted)'")
+
+
+def _compare(command: argparse.ArgumentParser) -> None:
+    _table(command)
+    command.add_argument("models", type=Path, nargs="+", metavar="MODEL", help="files written by --save")
+    command.add_argument("--json", action="store_true", help="print one JSON object instead of text")
+    _reading(command)
+
+
 def _experiment(command: argparse.ArgumentParser) -> None:
-    _columns(command)
+    _columns(command, "the response")
     search = command.add_argument_group("search").add_argument
     search("--heredity", choices=("none", "weak", "strong"), default="weak", help="default: weak")
     _repeatability(search)
@@ -124,6 +186,12 @@ def _predict(command: argparse.ArgumentParser) -> None:
     results("-o", "--output", type=Path, metavar="FILE", help="a CSV, TSV or Parquet file; default: print")
     results("--interval", type=_share, metavar="LEVEL", help="add the bounds of a prediction interval")
     results("--json", action="store_true", help="print the predictions as one JSON object")
+    solving = command.add_argument_group("calibration").add_argument
+    solving("--solve", metavar="COLUMN", help="find this column from the table's readings of the target")
+    solving(
+        "--replicates", type=int, default=1, metavar="N", help="each reading is the mean of N (default: 1)"
+    )
+    solving("--within", type=_ends, metavar="LOW:HIGH", help="the only values that may be solutions")
     _reading(command)
 
 
@@ -131,10 +199,10 @@ def _table(command: argparse.ArgumentParser) -> None:
     command.add_argument("table", type=Path, metavar="TABLE", help="a CSV, TSV, Excel or Parquet file")
 
 
-def _columns(command: argparse.ArgumentParser) -> Any:
+def _columns(command: argparse.ArgumentParser, target: str) -> Any:
     _table(command)
     add = command.add_argument_group("columns").add_argument
-    add("-t", "--target", required=True, metavar="COLUMN", help="the column to explain")
+    add("-t", "--target", required=True, action="append", metavar="COLUMN", help=target)
     for option, purpose in (
         ("--use", "the only columns to explain it with; default: all the others"),
         ("--ignore", "columns to leave out"),
@@ -184,6 +252,31 @@ def _unit(text: str) -> tuple[str, str]:
     if not column:
         raise argparse.ArgumentTypeError(f"write COLUMN=UNIT, as in speed=m/s, not {text!r}")
     return column.strip(), unit.strip()
+
+
+def _value(text: str) -> tuple[str, float]:
+    name, _, value = text.rpartition("=")
+    try:
+        if name.strip():
+            return name.strip(), float(value)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"write NAME=VALUE, as in k=0.5, not {text!r}")
+
+
+def _ends(text: str) -> tuple[float, float]:
+    try:
+        low, high = text.split(":")
+        return float(low.strip() or "-inf"), float(high.strip() or "inf")
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write the ends as LOW:HIGH, as in 0:10, not {text!r}") from None
+
+
+def _range(text: str) -> tuple[str, tuple[float, float]]:
+    name, _, ends = text.rpartition("=")
+    if not name.strip():
+        raise argparse.ArgumentTypeError(f"write NAME=LOW:HIGH, as in k=0:10, not {text!r}")
+    return name.strip(), _ends(ends)
 
 
 def _share(text: str) -> float:

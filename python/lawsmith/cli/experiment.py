@@ -16,6 +16,8 @@ MAX_PRINTED_EFFECTS = 15
 
 def run(arguments: Namespace) -> Exit:
     check_outputs([arguments.save], [arguments.table])
+    if len(arguments.target) > 1:
+        raise ValueError("experiment takes one --target.")
     table = Table(arguments)
     roles = table.roles(arguments)
     from lawsmith.doe import SamsRegressor

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,9 +14,10 @@ from lawsmith.table.conversion import convert
 from lawsmith.table.unit import is_unit
 
 
-def model_inputs(model: Any, table: Table) -> pd.DataFrame:
+def model_inputs(model: Any, table: Table, without: str | None = None) -> pd.DataFrame:
+    """The table need not have the column `without`."""
     if not hasattr(model, "factors_"):
-        return _columns(model, table)
+        return _columns(model, table, without)
     if getattr(model, "transformer_", None) is not None:
         return _columns(model.transformer_, table)
     columns = {}
@@ -31,21 +33,40 @@ def model_inputs(model: Any, table: Table) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _columns(model: Any, table: Table) -> pd.DataFrame:
-    from lawsmith.output.fitted import columns_read, declared_units
+def model_target(model: Any, table: Table) -> pd.Series:
+    """The table's column of a regressor's target, in the model's unit."""
+    equation = model._equation
+    name = equation.label.removesuffix(" (seconds)")
+    return in_seconds(_numbers(model, table, name, equation.fitted.span))
 
-    encoding, units, columns = model.columns_, declared_units(model), {}
+
+def _columns(model: Any, table: Table, without: str | None = None) -> pd.DataFrame:
+    from lawsmith.output.fitted import columns_read
+
+    encoding, equation, columns = model.columns_, model._equations[0], {}
     spans = {column.source: span for column, span in zip(encoding.columns, encoding.ranges, strict=True)}
-    for name in columns_read(model):
-        found, source = table.find(name), encoding.sources.index(name)
+    for name in (name for name in columns_read(model) if name != without):
+        source = encoding.sources.index(name)
         if encoding.levels[source]:
-            columns[name] = _levels(table, found, encoding.levels[source])
+            columns[name] = _levels(table, table.find(name), encoding.levels[source])
         else:
-            # Brackets that are part of the model's own name for the column hold no unit.
-            given = None if table.headers[found] == name else table.bracketed(found)
-            wanted = units[name]
-            columns[name] = _values(table, found, given, wanted, spans[source], encoding.percent_fractions)
+            columns[name] = _numbers(model, table, name, spans[source])
+    if specimens := equation.fitted.specimens:
+        columns[specimens.column] = _levels(table, table.find(specimens.column), specimens.labels)
+    if (name := equation.likelihood.column) and (equation.likelihood.per or name in table.headers):
+        columns[name] = _numbers(model, table, name, (-math.inf, math.inf))
     return pd.DataFrame(columns, table.file.cells.index).reindex(columns=list(encoding.sources))
+
+
+def _numbers(model: Any, table: Table, name: str, span: Sequence[float]) -> pd.Series:
+    from lawsmith.output.fitted import declared_units
+
+    found = table.find(name)
+    # Brackets that are part of the model's own name for the column hold no unit.
+    given = None if table.headers[found] == name else table.bracketed(found)
+    return _values(
+        table, found, given, declared_units(model).get(name), span, model.columns_.percent_fractions
+    )
 
 
 def _levels(table: Table, name: str, known: Sequence[str]) -> pd.Series:

@@ -25,7 +25,8 @@ class Roles(NamedTuple):
     """The columns of a table, by the part that they play in a fit."""
 
     X: pd.DataFrame
-    y: pd.Series
+    #: A frame if there are several targets.
+    y: pd.Series | pd.DataFrame
     groups: pd.DataFrame
     weights: pd.Series | None
 
@@ -109,23 +110,28 @@ class Table:
         quoted = unit.replace('"', '""')
         return cell if unit in ("", "%") else f'VALUE(TRIM(SUBSTITUTE({cell}, "{quoted}", "")))'
 
-    def roles(self, arguments: Namespace, weight: str | None = None) -> Roles:
-        """The columns that the options of `fit` and `experiment` select."""
-        target = self.find(arguments.target)
+    def roles(self, arguments: Namespace, weight: str | None = None, kept: Sequence[str] = ()) -> Roles:
+        """The columns that the options of `fit` and `experiment` select. X has those that are `kept` too."""
+        targets = list(map(self.find, arguments.target))
         groups = list(map(self.find, arguments.group))
         weights = [] if weight is None else [self.find(weight)]
-        special = [target, *groups, *weights]
-        if len(set(special)) < len(special):
-            raise ValueError("--target, --group and --weight must name different columns.")
+        special = [*targets, *groups, *weights]
+        if len({*special, *kept}) < len(special) + len(kept):
+            raise ValueError("--target, --group, --weight, --by and the like must name different columns.")
         left_out = {*special, *map(self.find, arguments.ignore)}
         wanted = dict.fromkeys(map(self.find, arguments.use)) or self.headers
-        inputs = [name for name in wanted if name not in left_out]
-        if not inputs:
-            raise ValueError(f"{self.file.path} has no column left to explain {target!r} with.")
-        labels = {*map(self.find, arguments.categorical), *groups}.intersection([*inputs, *special])
+        inputs = list(dict.fromkeys([*(name for name in wanted if name not in left_out), *kept]))
+        if len(inputs) == len(kept):
+            raise ValueError(f"{self.file.path} has no column left to explain {targets[0]!r} with.")
+        by = [self.find(arguments.by)] if getattr(arguments, "by", None) else []
+        labels = {*map(self.find, arguments.categorical), *groups, *by}.intersection([*inputs, *special])
         frame = self.values([*inputs, *special], labels)
+        y = [in_seconds(frame[target]) for target in targets]
         return Roles(
-            frame[inputs], in_seconds(frame[target]), frame[groups], frame[weights[0]] if weights else None
+            frame[inputs],
+            y[0] if len(y) == 1 else pd.concat(y, axis=1),
+            frame[groups],
+            frame[weights[0]] if weights else None,
         )
 
 

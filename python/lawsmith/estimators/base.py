@@ -112,7 +112,11 @@ class BeamFeatBase(Saveable, Fitted, Parameters, BaseEstimator):
     def _warn_of(self, found: Equation) -> None:
         has_terms = bool(varying(found.expression))
         if has_terms and not found.passed and self.selector is not None:
-            least = "only what was given" if found.testing.exempt or found.testing.failure else "the best untested equation"
+            least = (
+                "only what was given"
+                if found.testing.exempt or found.testing.failure
+                else "the best untested equation"
+            )
             message = f"No term passed, so the model is {least}."
             warnings.warn(message, NoDiscoveriesWarning, stacklevel=4)
         if found.timed_out:

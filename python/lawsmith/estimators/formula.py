@@ -71,7 +71,11 @@ class FormulaRegressor(Regression, FitOptions, BaseEstimator):
             labels = None if groups is None else group_labels(rows.groups, table, len(rows.y))
             target, encoding, name = Target.of(self, table, labels), table.encoding, table.target_name
             units = read_units(
-                self.units, unit_of(self.target_unit, name), encoding.sources, encoding.names, name
+                self.units,
+                target.likelihood.unit(unit_of(self.target_unit, name)),
+                encoding.sources,
+                encoding.names,
+                name,
             )
             robust, threads = self.errors == "robust", thread_count(self.n_jobs)
             settings = FormulaSettings(

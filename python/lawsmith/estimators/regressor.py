@@ -115,7 +115,10 @@ class BeamFeatRegressor(Regression, TransformerMixin, BeamFeatBase, RegressionPa
             one.kept for one in equation.testing.verdicts
         )
         parts = (
-            table(["  #", "size", equation.likelihood.fit_name, equation.likelihood.error_name, "equation"], rows),
+            table(
+                ["  #", "size", equation.likelihood.fit_name, equation.likelihood.error_name, "equation"],
+                rows,
+            ),
             f"* marks the fitted model.{tested}",
             rivals_note(*rival_lines(equation)),
         )

@@ -29,4 +29,4 @@ class Model(NamedTuple):
 
     def with_expression(self, expression: Sum) -> Model:
         """The same form with other values."""
-        return self._replace(expression=expression)
+        return Model(expression, *self[1:])

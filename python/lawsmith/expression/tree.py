@@ -69,32 +69,36 @@ class Sum(NamedTuple):
         """The columns that the expression reads, ascending."""
         return sorted({factor.base for factor in self.factors() if not isinstance(factor.base, Call)})
 
-    def constants(self) -> Iterator[tuple[Constant, bool]]:
+    def constants(self) -> list[tuple[Constant, bool]]:
         """Every constant in reading order, and whether it is an exponent.
 
         A term's coefficient comes first, then each factor's argument and exponent.
         """
-        for term in self.terms:
-            yield term.coefficient, False
-            for base, exponent in term.factors:
-                if isinstance(base, Call):
-                    yield from base.argument.constants()
-                yield exponent, True
+        found = []
+        for coefficient, factors in self.terms:
+            found.append((coefficient, False))
+            for base, exponent in factors:
+                if type(base) is Call:
+                    found += base.argument.constants()
+                found.append((exponent, True))
+        return found
 
     def free_positions(self) -> list[int]:
         """The first place in `constants()` of each free parameter, in the order of the Jacobian's columns."""
-        return [position for position, _ in self._parameters()]
+        return [position for position, _ in self.parameters()]
 
     def free_constants(self) -> list[float]:
         """The values of those parameters."""
-        return [constant.value for _, constant in self._parameters()]
+        return [constant.value for _, constant in self.parameters()]
 
-    def _parameters(self) -> Iterator[tuple[int, Constant]]:
-        seen = set()
+    def parameters(self) -> list[tuple[int, Constant]]:
+        """Each free parameter, with its first place in `constants()`."""
+        seen, found = set(), []
         for position, (constant, _) in enumerate(self.constants()):
             if constant.free and (constant.parameter is None or constant.parameter not in seen):
                 seen.add(constant.parameter)
-                yield position, constant
+                found.append((position, constant))
+        return found
 
     def with_free_values(self, values: Iterable[float]) -> Sum:
         """The expression with new values for `free_constants()`."""

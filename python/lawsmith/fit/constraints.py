@@ -56,8 +56,10 @@ class Constraints(NamedTuple):
 
     def digits(self, expression: Sum, digits: tuple[int, ...]) -> tuple[int, ...]:
         """`digits`, or as many more as it takes for the printed equation to obey too."""
-        digits = digits or (LEAST_DIGITS,) * len(expression.free_constants()) * bool(self.shapes)
-        for more in range(17 if self.shapes else 0):
+        if not self.shapes:
+            return digits
+        digits = digits or (LEAST_DIGITS,) * len(expression.free_constants())
+        for more in range(17):
             longer = tuple(min(one + more, 17) for one in digits)
             found = zip(self.shapes, _core.breaches(rounded(expression, longer), self.core), strict=True)
             if all(holds or (shape.is_equality and breach < PRINTED) for shape, (holds, breach) in found):

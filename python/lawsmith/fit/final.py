@@ -104,8 +104,9 @@ class FittedModel:
     def roughly(cls, model: Model, fitted: Refit, training: Accuracy, held_out: Accuracy) -> FittedModel:
         """With classical standard errors and no snapping."""
         spread, expression = normal_spread(fitted), fitted.expression
-        deviations = np.hypot.reduce(np.abs(spread.root), axis=1, initial=0.0).tolist()
-        estimates = tuple(map(Estimate, expression.free_positions(), expression.free_constants(), deviations))
+        deviations = [math.hypot(*row) for row in spread.root.tolist()]
+        pairs = zip(expression.parameters(), deviations, strict=True)
+        estimates = tuple(Estimate(position, one.value, error) for (position, one), error in pairs)
         model = model.with_expression(expression)
         return cls(model, spread, estimates, spread.freedom, training, held_out, *extent(fitted.values))
 
@@ -229,7 +230,7 @@ class FinalFit(NamedTuple):
         for position, ends in (
             step_intervals(fitted.expression, rows).items() if self.likelihood.is_regression else ()
         ):
-            value = list(fitted.expression.constants())[position][0].value
+            value = fitted.expression.constants()[position][0].value
             yield Estimate(
                 position, value, (ends[1] - ends[0]) / 4, tuple(Alternative(end, 0.0) for end in ends)
             )
@@ -245,7 +246,7 @@ class FinalFit(NamedTuple):
             slopes = np.column_stack([line.rows.X, np.sqrt(self._sampled(fitted.noise.weights))])
             line = line._replace(
                 expression=Sum((*expression.terms, *constant(0.0, free=False).terms)),
-                positions=[*line.positions, len(list(expression.constants()))],
+                positions=[*line.positions, len(expression.constants())],
                 rows=line.rows._replace(X=slopes),
             )
         return widened(estimates, expression, line)

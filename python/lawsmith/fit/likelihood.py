@@ -81,6 +81,10 @@ class Likelihood(ABC):
         """Check the target and the likelihood's `column`. Returns what is fitted, and any weights."""
         return self, y, None
 
+    def unit(self, target_unit: Any) -> Any:
+        """The unit of the equation's value."""
+        return target_unit
+
     def weights_of(self, column: np.ndarray | None) -> np.ndarray | float:
         """The weights of new rows."""
         return 1.0
@@ -173,7 +177,8 @@ class Normal(Likelihood):
         return len(y)
 
     def accuracy(self, values: np.ndarray, y: np.ndarray, shares: np.ndarray, within: float) -> Accuracy:
-        error, spread = (within + shares @ (y - guess) ** 2 for guess in (values, shares @ y))
+        # A dot product would leave BLAS's threads spinning.
+        error, spread = (within + (shares * (y - guess) ** 2).sum() for guess in (values, (shares * y).sum()))
         return Accuracy(float(1 - error / spread) if spread > 0 else 1.0, math.sqrt(error))
 
 

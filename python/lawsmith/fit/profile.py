@@ -44,7 +44,9 @@ class Profiler(NamedTuple):
         stretch = estimate.standard_error / classical
         below, above = (list(self._traced(estimate, sign * classical, least, stretch)) for sign in (-1, 1))
         points = [*((-root, value) for root, value in reversed(below)), (0.0, estimate.value), *above]
-        return estimate._replace(profile=tuple((root, value * (abs(value) > NEARLY_ZERO)) for root, value in points))
+        return estimate._replace(
+            profile=tuple((root, value * (abs(value) > NEARLY_ZERO)) for root, value in points)
+        )
 
     def _fit(self, expression: Sum) -> tuple[Sum, float]:
         return _core.fit_constants(expression, self.objective, self.constraints.core, 1)[:2]
@@ -53,11 +55,13 @@ class Profiler(NamedTuple):
         self, estimate: Estimate, error: float, least: float, stretch: float
     ) -> Iterator[tuple[float, float]]:
         """The root of the deviance, and the value, on the side where `error` points."""
-        name = list(self.expression.constants())[estimate.position][0].parameter
+        name = self.expression.constants()[estimate.position][0].parameter
         bounds = self.constraints.bounds[name] if self.constraints.bounds and name is not None else None
         end = math.copysign(math.inf, error) if bounds is None else bounds[error > 0]
         expression, value, root, step = self.expression, estimate.value, 0.0, STEP * error
-        step = math.copysign(min(abs(step), abs(value) / 2 if abs(value) > 1e-3 * abs(error) else math.inf), error)
+        step = math.copysign(
+            min(abs(step), abs(value) / 2 if abs(value) > 1e-3 * abs(error) else math.inf), error
+        )
         for _ in range(MOST_STEPS):
             if value == end or abs(value - estimate.value) > UNBOUNDED * abs(error):
                 break
@@ -101,7 +105,7 @@ def derived(quantity: Sum, estimates: Sequence[Estimate], covariance: np.ndarray
     def at(roots: np.ndarray) -> np.ndarray:
         points = np.tile([one.value for one in estimates], (len(roots), 1))
         for place, column in enumerate(read):
-            points[:, column] = [estimates[column].at(root) for root in roots[:, place]]
+            points[:, column] = estimates[column].at(roots[:, place])
         return evaluate(quantity, np.clip(points, -HUGE, HUGE))
 
     def slopes(roots: np.ndarray, step: float) -> np.ndarray:

@@ -50,7 +50,7 @@ class Revisions(NamedTuple):
 
 def _distances(expression: Sum, estimates: tuple[Estimate, ...]) -> dict[int, float]:
     """How many standard errors each round exponent lies from its estimate."""
-    constants = list(expression.constants())
+    constants = expression.constants()
     return {
         position: gap / error
         for position, value, error, *_ in estimates

@@ -27,6 +27,8 @@ LEAST_FREEDOM = 3
 # Among this many specimens, a constant whose estimates scatter by this many times their variance plainly varies.
 MANY = 50
 PLAIN_EXCESS = 3.0
+# The median of a squared standard normal.
+MEDIAN_SQUARE = 0.455
 # So many specimens show how far an unseen one may lie from the typical curve.
 SPREAD_SPECIMENS = 200
 
@@ -83,16 +85,25 @@ def edges_of(codes: np.ndarray, count: int) -> list[int]:
 
 
 def evaluate_each(
-    expression: Sum, X: np.ndarray, edges: list[int], values: np.ndarray, with_slopes: bool = False
+    expression: Sum,
+    X: np.ndarray,
+    edges: list[int],
+    values: np.ndarray,
+    with_slopes: bool = False,
+    threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
-    fitted, slopes = _core.evaluate_specimens(expression, X, edges, values.ravel(), with_slopes)
+    fitted, slopes = _core.evaluate_specimens(expression, X, edges, values.ravel(), with_slopes, threads)
     return fitted, slopes.reshape(len(X) * with_slopes, values.shape[1])
 
 
 def informations(slopes: np.ndarray, edges: list[int]) -> np.ndarray:
     """J'J of each specimen's rows, of which it has at least one."""
-    slopes = np.clip(slopes, -1e120, 1e120)
-    return np.stack([np.add.reduceat(slopes * column[:, None], edges[:-1]) for column in slopes.T], axis=1)
+    starts, size = np.array(edges[:-1]), slopes.shape[1]
+    information = np.empty((len(starts), size, size))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for i, j in zip(*np.triu_indices(size), strict=True):
+            information[:, i, j] = information[:, j, i] = np.add.reduceat(slopes[:, i] * slopes[:, j], starts)
+    return np.nan_to_num(information, copy=False, posinf=1e300, neginf=-1e300)
 
 
 class SpecimenFit(NamedTuple):
@@ -100,6 +111,8 @@ class SpecimenFit(NamedTuple):
     #: A row of constants for each specimen.
     values: np.ndarray
     loss: float
+    #: The value on each row, once the noise is known.
+    fitted: np.ndarray | None = None
 
     def toggled(self, index: int) -> tuple[bool, ...]:
         """`varies`, with the opposite choice for one constant."""
@@ -136,7 +149,9 @@ class BySpecimen(NamedTuple):
         return SpecimenFit(varies, values.reshape(start.shape), float(losses.sum()))
 
     def values(self, fit: SpecimenFit) -> np.ndarray:
-        return evaluate_each(self.expression, self.rows.X, self.edges, fit.values)[0]
+        if fit.fitted is not None:
+            return fit.fitted
+        return evaluate_each(self.expression, self.rows.X, self.edges, fit.values, False, self.threads)[0]
 
     def with_noise(
         self, varies: tuple[bool, ...], start: np.ndarray | None = None
@@ -148,15 +163,15 @@ class BySpecimen(NamedTuple):
             fit = self.fit(varies, start, rows.for_core("normal"), restart=True)
         else:
             fit = SpecimenFit(varies, start, math.inf)
-        noise = likelihood.noise(rows, self.values(fit))
+        noise = likelihood.noise(rows, fitted := self.values(fit))
         for _ in range(ROUNDS):
             if is_first and likelihood.is_squares and not (noise.proportional or len(noise.outliers)):
                 break
             fit, is_first = self.fit(varies, fit.values, likelihood.objective(rows, noise)), True
-            noise = likelihood.noise(rows, self.values(fit))
+            noise = likelihood.noise(rows, fitted := self.values(fit))
         working = noise.working(rows)
-        loss = likelihood.linearise(self.values(fit), working.y, working.weights)[0]
-        return fit._replace(loss=loss if math.isfinite(fit.loss + loss) else math.inf), noise
+        loss = likelihood.linearise(fitted, working.y, working.weights)[0]
+        return fit._replace(loss=loss if math.isfinite(fit.loss + loss) else math.inf, fitted=fitted), noise
 
     def widest(self) -> tuple[bool, ...]:
         """Every constant, or none if the rows are too few for that."""
@@ -168,7 +183,7 @@ class BySpecimen(NamedTuple):
 
     def covariances(self, fit: SpecimenFit, noise: Noise) -> np.ndarray:
         """Each specimen's block of the inverse of the block-arrow information."""
-        slopes = evaluate_each(self.expression, self.rows.X, self.edges, fit.values, True)[1]
+        slopes = evaluate_each(self.expression, self.rows.X, self.edges, fit.values, True, self.threads)[1]
         size, information = (
             slopes.shape[1],
             informations(slopes * np.sqrt(noise.weights)[:, None], self.edges),
@@ -184,29 +199,27 @@ class BySpecimen(NamedTuple):
         covariances[:, own[:, None], own] += inverse
         return covariances * (fit.loss / max(self.freedom(fit, noise), 1) if noise.has_scale else 1.0)
 
-    def p_value(
-        self, wider: SpecimenFit, narrower: SpecimenFit, noise: Noise, inflation: float = 1.0, more: int = 0
-    ) -> float:
+    def p_value(self, wider: SpecimenFit, narrower: SpecimenFit, noise: Noise, more: int = 0) -> float:
         """The F test of two nested fits under the same weights.
 
         It is chi-squared if the noise has a known size. The wider fit has `more` constants, if that is given.
         """
         more, freedom = more or wider.spent - narrower.spent, self.freedom(wider, noise)
-        gain = max(narrower.loss - wider.loss, 0.0) / inflation
+        gain = max(narrower.loss - wider.loss, 0.0)
         if more < 1 or freedom < 1 or not math.isfinite(wider.loss):
             return 1.0
         if not noise.has_scale:
             return float(chdtrc(more, gain))
         # The optimiser leaves this much of an exact fit's signal.
-        floor = 1e-20 * float(noise.weights @ self.rows.y**2)
+        floor = 1e-20 * float(np.einsum("i,i,i", noise.weights, self.rows.y, self.rows.y))
         return float(fdtrc(more, freedom, gain / more / ((wider.loss + floor) / freedom)))
 
     def chosen(
-        self, fit: SpecimenFit, noise: Noise, *, stepwise: bool
+        self, fit: SpecimenFit, noise: Noise, covariances: np.ndarray, *, stepwise: bool
     ) -> tuple[SpecimenFit, Noise, tuple[float, ...]]:
         """The p-value that each constant is shared. If `stepwise`, those vary for which it is below `LEVEL`."""
         objective, first, seen = self.likelihood.tested(self.rows, noise), fit, {fit.varies}
-        plain = self._plainly_varying(fit, noise)
+        plain = _plainly_varying(fit, covariances)
         if not all(plain):
             fit = self.fit(fit.varies, fit.values, objective)
         while True:
@@ -223,14 +236,15 @@ class BySpecimen(NamedTuple):
         final = (first, noise) if fit.varies == first.varies else self.with_noise(fit.varies, fit.values)
         return *final, tuple(p)
 
-    def _plainly_varying(self, fit: SpecimenFit, noise: Noise) -> list[bool]:
-        """Cochran's test, which spares a fit of thousands of specimens where its outcome is certain."""
-        if len(fit.values) < MANY:
-            return [False] * len(fit.varies)
-        variances = np.einsum("ijj->ij", self.covariances(fit, noise)) + np.finfo(float).tiny
-        with np.errstate(over="ignore"):
-            squares = (fit.values - np.median(fit.values, axis=0)) ** 2 / variances
-        return (np.median(squares, axis=0) > PLAIN_EXCESS * 0.455).tolist()  # the median of a squared normal
+
+def _plainly_varying(fit: SpecimenFit, covariances: np.ndarray) -> list[bool]:
+    """Cochran's test, which spares a fit of thousands of specimens where its outcome is certain."""
+    if len(fit.values) < MANY:
+        return [False] * len(fit.varies)
+    variances = np.einsum("ijj->ij", covariances) + np.finfo(float).tiny
+    with np.errstate(over="ignore"):
+        squares = (fit.values - np.median(fit.values, axis=0)) ** 2 / variances
+    return (np.median(squares, axis=0) > PLAIN_EXCESS * MEDIAN_SQUARE).tolist()
 
 
 def _inverses(information: np.ndarray) -> np.ndarray:

@@ -70,7 +70,7 @@ class Known(Stated):
     variance: float = 1.0
 
     def weights_of(self, column: np.ndarray | None) -> np.ndarray | float:
-        return 1 / self.variance if column is None else column**-2.0
+        return 1 / (self.variance if column is None else np.where(column > 0, column**2, self.variance))
 
     def observed(self, y: np.ndarray, column: np.ndarray | None) -> tuple[Known, np.ndarray, np.ndarray]:
         assert column is not None
@@ -87,6 +87,10 @@ class Discrete(Stated):
 
     def weights_of(self, column: np.ndarray | None) -> np.ndarray | float:
         return 1.0 if column is None else column
+
+    def unit(self, target_unit: Any) -> Any:
+        """A count is never converted, and the unit of a rate is left open."""
+        return None
 
     def observed(
         self, y: np.ndarray, column: np.ndarray | None

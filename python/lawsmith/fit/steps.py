@@ -60,4 +60,4 @@ def _profile(
     levels, level = np.unique(evaluate(argument, rows.X), return_inverse=True)
     changes = np.nan_to_num(loss(rows.y - off) - loss(rows.y - on))
     losses = np.cumsum(np.bincount(level, changes * (1.0 if rows.weights is None else rows.weights)))[:-1]
-    return list(expression.constants())[position][0].value - levels, losses
+    return expression.constants()[position][0].value - levels, losses

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from lawsmith import _core
 from lawsmith.expression.numeric import jacobian
 from lawsmith.expression.tree import Sum
 from lawsmith.fit.constants import Refit
@@ -55,25 +57,38 @@ class Estimate(NamedTuple):
     #: Pairs of a signed root of the deviance and the constant's value there. An infinite root marks a bound.
     profile: tuple[tuple[float, float], ...] = ()
 
-    def at(self, root: float) -> float:
-        """The value that lies so many standard errors away, as the profile counts them."""
+    def at(self, roots: np.ndarray) -> np.ndarray:
+        """The values that lie so many standard errors away, as the profile counts them."""
         if not self.profile:
-            return self.value + root * self.standard_error
-        from scipy.interpolate import PchipInterpolator
-
-        roots, values = np.array([point for point in self.profile if math.isfinite(point[0])]).T
-        if roots[0] <= root <= roots[-1]:
-            return float(PchipInterpolator(roots, values)(root)) if root else self.value
-        last, end = self.profile[-1 if root > 0 else 0]
-        return self.value + (end - self.value) * root / last if math.isfinite(last) else end
+            return self.value + roots * self.standard_error
+        known, values = np.array([point for point in self.profile if math.isfinite(point[0])]).T
+        found = (
+            _monotone_curve(tuple(known), tuple(values))(roots) if len(known) > 1 else 0 * roots + self.value
+        )
+        for (last, end), beyond in (
+            (self.profile[0], roots < known[0]),
+            (self.profile[-1], roots > known[-1]),
+        ):
+            found[beyond] = (
+                self.value + (end - self.value) * roots[beyond] / last if math.isfinite(last) else end
+            )
+        return found
 
     def interval(self, quantile: float) -> tuple[float, float]:
         """Its profile's interval, or the shortest that holds its own and those of its alternatives."""
         if self.profile:
-            return self.at(-quantile), self.at(quantile)
+            low, high = self.at(np.array([-quantile, quantile])).tolist()
+            return low, high
         every = (Alternative(self.value, self.standard_error), *self.alternatives)
         lows, highs = zip(*(one.interval(quantile) for one in every), strict=True)
         return min(lows), max(highs)
+
+
+@lru_cache(maxsize=64)
+def _monotone_curve(x: tuple[float, ...], y: tuple[float, ...]) -> Callable[[np.ndarray], np.ndarray]:
+    from scipy.interpolate import PchipInterpolator
+
+    return PchipInterpolator(x, y)
 
 
 class Errors(NamedTuple):
@@ -204,11 +219,7 @@ class Linearised(NamedTuple):
 
 def inverse_root(information: np.ndarray) -> np.ndarray:
     """A matrix `L` with `L @ L.T` the inverse. A direction that the data leave open gets a vast variance."""
-    scales = np.sqrt(information.diagonal())
-    shrink = 1 / np.where(scales > 0, scales, 1.0)
-    finite = np.where(np.isfinite(information), information, 0.0)
-    sizes, directions = np.linalg.eigh(finite * shrink * shrink[:, None])
-    return directions / np.sqrt(np.maximum(sizes, 1e-15)) * shrink[:, None]
+    return _core.inverse_root(information.ravel()).reshape(information.shape)
 
 
 def square_root(covariance: np.ndarray) -> np.ndarray:

@@ -82,7 +82,7 @@ def _short(expression: Sum, names: Sequence[str]) -> str:
 def named_constants(equation: Equation, wanted: str, level: float = 0.95) -> dict[str, Any]:
     """By its name, each constant's "value", "standard error" or "interval"."""
     fitted, constants = equation.fitted, [one for one, _ in equation.expression.constants()]
-    values = {one.parameter: one.value for one in constants if one.parameter is not None}
+    values = {one.parameter: one.value for one in constants}
     estimates = {constants[one.position].parameter: one for one in fitted.estimates}
     found = {
         name: (values[index], estimates.get(index) or Estimate(0, values[index], 0.0))
@@ -101,23 +101,27 @@ def named_constants(equation: Equation, wanted: str, level: float = 0.95) -> dic
     return {name: value if wanted == "value" else one.standard_error for name, (value, one) in found.items()}
 
 
-def derive(equation: Equation, formula: str, level: float) -> Derived:
-    """A formula in the names of the equation's constants, with its interval at `level`."""
-    fitted, constants = equation.fitted, [one for one, _ in equation.expression.constants()]
-    free, parameters = equation.expression.free_positions(), fitted.model.parameters
-    exact = {
-        parameters[one.parameter]: number(one.value)
-        for one in constants
-        if one.parameter is not None and not one.free
-    }
-    names = [parameters[index] if (index := constants[i].parameter) is not None else "" for i in free]
+def read_derived(equation: Equation, formula: str) -> Sum:
+    """A formula in the names of the equation's constants, over its `free_constants()` as columns."""
+    parameters, expression = equation.fitted.model.parameters, equation.expression
+    named = [
+        (parameters[one.parameter], one) for one, _ in expression.constants() if one.parameter is not None
+    ]
+    exact = {name: number(one.value) for name, one in named if not one.free}
+    names = ["" if one.parameter is None else parameters[one.parameter] for _, one in expression.parameters()]
     quantity = parse(formula, names, exact=True, values=exact)
     if quantity.parameters:
-        known = ", ".join([*filter(None, names), *exact]) or "none: give the equation as a formula or a guess"
+        known = ", ".join(dict(named)) or "none: give the equation as a formula or a guess"
         raise ValueError(
             f"{quantity.parameters[0]!r} is not a named constant. Those of the equation are {known}."
         )
-    known_estimates = {one.position: one for one in fitted.estimates}
-    estimates = [known_estimates.get(i) or Estimate(i, constants[i].value, math.inf) for i in free]
-    root = fitted.spread.root
-    return derived(quantity.expression, estimates, root @ root.T, t_quantile(fitted.freedom, level))
+    return quantity.expression
+
+
+def derive(equation: Equation, formula: str, level: float) -> Derived:
+    fitted, known = equation.fitted, {one.position: one for one in equation.fitted.estimates}
+    estimates = [
+        known.get(i) or Estimate(i, one.value, math.inf) for i, one in fitted.expression.parameters()
+    ]
+    root, quantile = fitted.spread.root, t_quantile(fitted.freedom, level)
+    return derived(read_derived(equation, formula), estimates, root @ root.T, quantile)

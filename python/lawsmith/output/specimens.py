@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from lawsmith.equation import Equation
-from lawsmith.expression.terms import constants_as_columns, free_names
+from lawsmith.expression.numeric import jacobian
+from lawsmith.output.constants import read_derived
+from lawsmith.expression.terms import alone, constants_as_columns, free_names
 from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
 from lawsmith.fit.specimens import Specimens
 from lawsmith.table.columns import Column
@@ -25,15 +27,30 @@ def _specimens(equation: Equation) -> Specimens:
     return equation.fitted.specimens
 
 
-def specimen_table(equation: Equation) -> pd.DataFrame:
+def specimen_table(equation: Equation, derived: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """The constants, then the `derived` quantities that vary, then the standard errors of all that vary."""
     specimens, model = _specimens(equation), equation.fitted.model
     places = {name: place for place, name in enumerate(free_names(model))}
     names = [name for name in model.parameters if name in places]
-    errors = np.sqrt(np.maximum(np.einsum("ijj->ij", specimens.covariances), 0.0))
     columns = {name: specimens.values[:, places[name]] for name in names}
-    columns |= {
-        f"{name} std. error": errors[:, places[name]] for name in names if specimens.varies[places[name]]
+    variances = {
+        name: specimens.covariances[:, j, j] for name in names if specimens.varies[j := places[name]]
     }
+    for name, formula in (derived or {}).items():
+        quantity = read_derived(equation, formula)
+        if any(specimens.varies[j] for j in quantity.columns()):
+            # Each column gets a parameter of zero added, whose slope is the column's.
+            moved = {
+                j: Call("group", Sum((*alone(j).terms, Term(Constant(0.0, True, j)))))
+                for j in quantity.columns()
+            }
+            quantity = quantity.map(column=moved.__getitem__)
+            read = [one.parameter for _, one in quantity.parameters()]
+            columns[name], slopes = jacobian(quantity, specimens.values)
+            variances[name] = np.einsum(
+                "si,sij,sj->s", slopes, specimens.covariances[:, read][:, :, read], slopes
+            )
+    columns |= {f"{name} std. error": np.sqrt(np.maximum(one, 0.0)) for name, one in variances.items()}
     return pd.DataFrame(columns, pd.Index(specimens.labels, name=specimens.column))
 
 

@@ -15,12 +15,10 @@ import pandas as pd
 from lawsmith.equation import Design, Equation
 from lawsmith.expression.digits import LEAST_DIGITS
 from lawsmith.expression.model import Family
-from lawsmith.expression.numeric import evaluate
-from lawsmith.expression.parse import parse
 from lawsmith.expression.terms import bare, varying
 from lawsmith.expression.text import to_text
 from lawsmith.output import sentences
-from lawsmith.output.constants import ConstantRow, constant_rows, derive, named_constants
+from lawsmith.output.constants import ConstantRow, constant_rows, derive
 from lawsmith.output.sentences import number, share
 from lawsmith.output.specimens import specimen_table, vary_table
 
@@ -134,18 +132,14 @@ class Summary(Account):
             "held_out_r2": held_out_r2,
             "held_out_rmse": held_out_rmse,
         }
-        formulas = (derived or {}).items()
-        errors["derived"] = tuple(DerivedRow(name, *derive(equation, text, level)) for name, text in formulas)
+        formulas = dict(derived or {})
         if equation.fitted.specimens is not None:
-            specimens = specimen_table(equation)
-            values = specimens.reindex(columns=equation.fitted.model.parameters).fillna(
-                named_constants(equation, "value")
-            )
-            for name, text in formulas:
-                specimens[name] = evaluate(
-                    parse(text, list(values), exact=True).expression, values.to_numpy()
-                )
+            specimens = specimen_table(equation, formulas)
+            formulas = {name: text for name, text in formulas.items() if name not in specimens}
             errors |= {"varying": vary_table(equation), "specimens": specimens}
+        errors["derived"] = tuple(
+            DerivedRow(name, *derive(equation, text, level)) for name, text in formulas.items()
+        )
         return cls(
             **_shared([equation], level) | errors,
             noise_model=kind,

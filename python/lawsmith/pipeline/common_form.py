@@ -15,6 +15,7 @@ from lawsmith.expression.tree import Call, Constant, Sum, Term
 from lawsmith.fit.constants import accuracy
 from lawsmith.pipeline.specimens import Cohort, Solved
 from lawsmith.pipeline.target import Target
+from lawsmith.score.dependence import drift_saving
 from lawsmith.score.specimens import aligned, specimen_score
 from lawsmith.search.given import named
 from lawsmith.search.proposers import Proposers
@@ -23,7 +24,7 @@ from lawsmith.selection.choice import Failure
 from lawsmith.selection.evidence import ALL_PARTS, INNER_CONSTANT, Evidence
 from lawsmith.selection.front import MOST_RIVALS, RIVAL_NATS, Rival
 from lawsmith.selection.screen import Verdict
-from lawsmith.split.dependence import in_order_of_contents
+from lawsmith.split.dependence import in_order_of_contents, only_column
 from lawsmith.split.rows import sample
 from lawsmith.table.gaps import searchable
 
@@ -33,9 +34,6 @@ ROWS = 4000
 # So many proposals of each round are fitted to the specimens, and so many of the best get a choice of shared constants.
 PROPOSALS = 40
 FINALISTS = 16
-# Residuals whose neighbours in a specimen correlate by this many standard errors are a series.
-SERIES_ERRORS = 1.0
-MOST_CORRELATION = 0.9
 
 
 class _Entry(NamedTuple):
@@ -55,7 +53,16 @@ def common_form(proposers: Proposers, target: Target, vary: Any) -> Equation:
         vary,
     )
     entries, timed_out = search.entries()
-    tested = ((one, search.evidence(one.solved)) for one in entries)
+    drift = search.drift_length()
+
+    def evidence_for(entry: _Entry) -> Evidence:
+        """Mere drift gives a form so short a description no more often than the ratio of their probabilities."""
+        found = search.evidence(entry.solved)
+        return found._replace(
+            p_value=max(found.p_value, math.exp(min(entry.length - drift + math.log(2), 0.0)))
+        )
+
+    tested = ((one, evidence_for(one)) for one in entries)
     passing = next((pair for pair in tested if p.selector is None or pair[1].weakest <= p.target_fdr), None)
     if passing:
         (chosen, evidence), failure = passing, None
@@ -65,9 +72,7 @@ def common_form(proposers: Proposers, target: Target, vary: Any) -> Equation:
             for term in varying(model.expression)
         )
     else:
-        failures = (
-            Failure(one.solved.typical.expression, search.evidence(one.solved).weakest) for one in entries
-        )
+        failures = (Failure(one.solved.typical.expression, evidence_for(one).weakest) for one in entries)
         failure = next(failures, None)
         model, verdicts, vary = search.nothing(), (), None
     if model.family is None and verdicts:
@@ -188,10 +193,10 @@ class _Search(NamedTuple):
     def evidence(self, solved: Solved) -> Evidence:
         """F tests against a constant for each specimen, and against each column held at its mean.
 
-        Both are corrected for the forms that the search could have tried, and for residuals that drift.
+        Both are corrected for the forms that the search could have tried.
         """
         scoring, model, problem, fit, noise = self.proposers.scoring, solved.typical, *solved[1:4]
-        objective, inflation = problem.likelihood.tested(problem.rows, noise), self._inflation(solved)
+        objective = problem.likelihood.tested(problem.rows, noise)
         fit = problem.fit(fit.varies, fit.values, objective)
         inner = max(len(fit.varies) - len(model.expression.terms), 0)
         nats = (scoring.form_cost(model) or 0.0) + ALL_PARTS * (model.prior is None) + INNER_CONSTANT * inner
@@ -203,7 +208,7 @@ class _Search(NamedTuple):
             narrower = null.fit(varies, start, objective)
             # A frozen column leaves every constant in place, and makes those that vary with it idle.
             more = fit.spent - narrower.spent or (len(fit.values) if any(varies) else 1)
-            p = problem.p_value(fit, narrower, noise, inflation, more)
+            p = problem.p_value(fit, narrower, noise, more)
             return min(p * math.exp(min(nats, 700.0)), 1.0)
 
         means = np.add.reduceat(problem.rows.y, problem.edges[:-1]) / np.diff(problem.edges)
@@ -220,25 +225,18 @@ class _Search(NamedTuple):
             held[column] = overall if len(columns) == 1 else against(without, fit.varies, fit.values, choices)
         return Evidence(model.expression.terms[0], overall, held)
 
-    def _inflation(self, solved: Solved) -> float:
-        """By how much a drift of the residuals within specimens inflates a test, as an autoregression would."""
-        problem, order = solved.problem, self.proposers.parameters.rows
-        residual = (solved.noise.working(problem.rows).y - problem.values(solved.fit)) * np.sqrt(
-            solved.noise.weights
-        )
-        within = np.ones(len(residual) - 1, dtype=bool)
-        within[np.array(problem.edges[1:-1], dtype=int) - 1] = False
-        correlation = (residual[1:] * residual[:-1])[within].sum() / (
-            residual @ residual + np.finfo(float).tiny
-        )
-        # Each fitted constant lowers the correlation of independent residuals by about one over the rows.
-        bias = solved.fit.spent / len(residual)
-        if order == "independent" or (
-            order == "auto" and (correlation + bias) * math.sqrt(len(residual)) < SERIES_ERRORS
-        ):
-            return 1.0
-        correlation = min(max((correlation + bias) / max(1 - 2 * bias, 0.1), 0.0), MOST_CORRELATION)
-        return (1 + correlation) / (1 - correlation)
+    def drift_length(self) -> float:
+        """The description length of a constant for each specimen, around which its rows drift.
+
+        It is infinite if they do not, or if the user says that they cannot.
+        """
+        flat, rows = self.cohort.solved(self.nothing(), "all"), self.cohort.rows
+        residual = (flat.noise.working(rows).y - flat.problem.values(flat.fit)) * np.sqrt(flat.noise.weights)
+        if (column := only_column(rows.X)) is not None:
+            residual = residual[np.lexsort((rows.X[:, column], self.cohort.labels.codes[self.cohort.order]))]
+        saving = drift_saving(residual, self.cohort.edges)
+        is_series = saving > 0 and self.proposers.parameters.rows != "independent"
+        return self._scored(flat).length - saving if is_series else math.inf
 
     def rivals(self, chosen: _Entry, entries: list[_Entry]) -> tuple[Rival, ...]:
         def rival(solved: Solved) -> Rival:

@@ -12,14 +12,13 @@ from lawsmith.equation import Design, Equation, Testing
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.terms import free_names
 from lawsmith.expression.tree import Constant, Sum
-from lawsmith.fit.constants import Refit, fit, settled
+from lawsmith.fit.constants import Refit, accuracy, fit, settled
 from lawsmith.fit.constraints import NEARLY_ZERO, Constraints
 from lawsmith.fit.final import FinalFit, FittedModel
 from lawsmith.fit.likelihood import Accuracy, Likelihood, Noise
 from lawsmith.fit.profile import Profiler
 from lawsmith.fit.recognition import recognised
 from lawsmith.fit.stated import Additive
-from lawsmith.fit.steps import has_steps
 from lawsmith.pipeline.specimens import Cohort
 from lawsmith.pipeline.target import Target
 from lawsmith.search.given import Given
@@ -90,35 +89,36 @@ class Deferred(NamedTuple):
 
 def fit_formula(target: Target, settings: FormulaSettings) -> tuple[Equation, Deferred]:
     given, notes = settings.given, list(target.table.notes)
-    complete = complete_rows(target.table, given.model.expression.columns())
+    complete = complete_rows(target.table, given.model.expression.columns()) if target.table.gappy else None
     if complete is not None:
         notes.append(f"Left out {np.count_nonzero(~complete)} rows with a gap in a column of the formula.")
         target = target.take(np.flatnonzero(complete))
-    rows, count = target.rows, len(given.model.expression.free_constants())
-    if len(rows.y) < max(count, 1):
-        raise ValueError(f"The formula has {count} constants, and {len(rows.y)} rows cannot fix so many.")
-    constraints = target.constraints._replace(bounds=given.bounds)
-    fitted = _best(given, rows, target.likelihood, constraints, settings.threads)
-    picked = (
-        None if len(rows.y) <= SAMPLE_ROWS else np.linspace(0, len(rows.y) - 1, SAMPLE_ROWS).astype(np.intp)
-    )
+    rows, count = target.rows, len(target.y)
+    constraints = Constraints(given.bounds, *target.constraints[1:])
+    fitted, open_places = _best(given, rows, target.likelihood, constraints, settings.threads)
+    picked = None if count <= SAMPLE_ROWS else np.linspace(0, count - 1, SAMPLE_ROWS).astype(np.intp)
     if target.specimens is not None:
         cohort = Cohort.of(target._replace(constraints=constraints), settings.threads)
-        model, outliers, target = cohort.concluded(
-            given.model.with_expression(fitted.expression), settings.vary, target
-        )
+        pooled = given.model.with_expression(fitted.expression)
+        model, outliers, target = cohort.concluded(pooled, settings.vary, target)
         # Specimens differ, so their pooled scatter is no noise: only what cannot be separated at all counts.
-        dependence, open_places = "specimens", inseparable(fitted.fit._replace(loss=0.0), len(rows.y))
+        dependence, open_places = "specimens", inseparable(fitted.fit._replace(loss=0.0), count)
     else:
         if target.recognises and (likelihood := recognised(fitted.values, rows)) is not target.likelihood:
             target = target._replace(likelihood=likelihood)
-            fitted = _best(given, rows, likelihood, constraints, settings.threads)
-        model, dependence = _measured(fitted, rows, picked, target.likelihood, settings)
-        outliers, open_places = (
-            fitted.noise.outliers,
-            inseparable(fitted.fit, len(rows.y), fitted.noise.has_scale),
+            fitted, open_places = _best(given, rows, likelihood, constraints, settings.threads)
+        # The jackknife takes each constant to be free to move, and at an optimum of its own.
+        is_regular = not (open_places or _reached(fitted.expression, given))
+        model, dependence = _measured(
+            fitted, rows, picked, target.likelihood, settings, settings.robust and is_regular
         )
-    model, bounded = _at_bounds(model, given)
+        outliers = fitted.noise.outliers
+    if reached := _reached(model.expression, given):
+        model = _at_bounds(model, reached)
+        notes += [
+            f"{given.model.parameters[name]} lies at its bound of {value:g}."
+            for name, value in reached.items()
+        ]
     equation = Equation.of_one(
         target.label,
         target.table.encoding,
@@ -126,30 +126,36 @@ def fit_formula(target: Target, settings: FormulaSettings) -> tuple[Equation, De
         target.likelihood,
         model,
         UNTESTED,
-        Design(len(rows.y), len(rows.y), len(rows.y), True, dependence),
+        Design(count, count, count, True, dependence),
         outliers if target.table.rows is None else target.table.rows[outliers],
-        (*notes, *bounded, *filter(None, [constraints.account])),
+        (*notes, *filter(None, [constraints.account])),
         constraints.digits(model.expression, ()),
         inseparable=tuple(free_names(given.model)[place] for place in open_places),
     )
-    kept = target.take(np.arange(len(rows.y)) if picked is None else picked)
-    return equation, Deferred(
-        kept, fitted if picked is None and target.specimens is None else None, constraints
-    )
+    kept = target.take(np.arange(count) if picked is None else picked)
+    is_whole = picked is None and target.specimens is None
+    return equation, Deferred(kept, fitted if is_whole else None, constraints)
 
 
-def _best(given: Given, rows: Rows, likelihood: Likelihood, constraints: Constraints, threads: int) -> Refit:
-    """The fit from the user's starts or, if they lead nowhere, from the formula's own."""
+def _best(
+    given: Given, rows: Rows, likelihood: Likelihood, constraints: Constraints, threads: int
+) -> tuple[Refit, list[int]]:
+    """The fit and its inseparable constants: from the user's starts or, if they lead nowhere, from any."""
     fits = []
-    for attempt in (given, given._replace(started=()))[: 1 + bool(given.started)]:
-        if (rough := attempt.optimum(rows, likelihood)) is not None:
-            fits.append(fitted := _on_all_rows(rough, rows, likelihood, constraints, threads))
-            if math.isfinite(fitted.fit.loss) and not (
-                attempt.started and inseparable(fitted.fit, len(rows.y))
-            ):
-                return fitted
-    if fits := [one for one in fits if math.isfinite(one.fit.loss)]:
-        return fits[0]
+    for started in dict.fromkeys([given.started, ()]):
+        if (rough := given.optimum(rows, likelihood, started)) is None:
+            continue
+        fitted = _on_all_rows(rough, rows, likelihood, constraints, threads, given.has_steps)
+        if len(rows.y) < (count := len(fitted.fit.information)):
+            raise ValueError(f"The formula has {count} constants, and {len(rows.y)} rows cannot fix so many.")
+        if math.isfinite(fitted.fit.loss):
+            fits.append((fitted, inseparable(fitted.fit, len(rows.y), fitted.noise.has_scale)))
+            if not fits[-1][1]:
+                return fits[-1]
+    if fits:
+        return min(
+            fits, key=lambda one: np.abs(rows.y - one[0].values).sum() * (1 + 1e-6 * (one is not fits[0]))
+        )
     if rough is not None and not constraints.hold(rough):
         raise ValueError("No constants of the formula meet all the constraints.")
     raise ValueError(
@@ -159,9 +165,9 @@ def _best(given: Given, rows: Rows, likelihood: Likelihood, constraints: Constra
 
 
 def _on_all_rows(
-    rough: Sum, rows: Rows, likelihood: Likelihood, constraints: Constraints, threads: int
+    rough: Sum, rows: Rows, likelihood: Likelihood, constraints: Constraints, threads: int, has_steps: bool
 ) -> Refit:
-    if not isinstance(likelihood, Additive) or has_steps(rough):
+    if not isinstance(likelihood, Additive) or has_steps:
         return settled(rough, rows, likelihood, threads, constraints)
     # Plain least squares needs no estimate of the noise to weigh its rows.
     fitted = fit(rough, rows, likelihood, threads, constraints)
@@ -172,15 +178,19 @@ def _on_all_rows(
 
 
 def _measured(
-    fitted: Refit, rows: Rows, picked: np.ndarray | None, likelihood: Likelihood, settings: FormulaSettings
+    fitted: Refit,
+    rows: Rows,
+    picked: np.ndarray | None,
+    likelihood: Likelihood,
+    settings: FormulaSettings,
+    robust: bool,
 ) -> tuple[FittedModel, str]:
     """The model with its errors, and how they take the rows to depend on one another."""
-    model, sample = settings.given.model.with_expression(fitted.expression), rows.take(picked)
+    model, sample = settings.given.model, rows.take(picked)
     values = fitted.values if picked is None else fitted.values[picked]
-    if not settings.robust and not has_steps(fitted.expression):
-        weights = np.ones(len(values)) if sample.weights is None else sample.weights
-        weights = weights * (fitted.noise.weights[slice(None) if picked is None else picked] > 0)
-        training = likelihood.accuracy(values, sample.y, weights / weights.sum(), 0.0)
+    if not (robust or settings.given.has_steps):
+        gross = fitted.noise.outliers if picked is None else np.flatnonzero(fitted.noise.weights[picked] == 0)
+        training = accuracy(values, sample, likelihood, gross if len(gross) else None)
         return FittedModel.roughly(model, fitted, training, Accuracy(math.nan, math.nan)), "independent"
     is_series = settings.rows == "series"
     if settings.rows == "auto" and len(values) >= SERIES_ROWS:
@@ -191,28 +201,23 @@ def _measured(
     return measured, "serial" if sample.serial else "independent" if sample.clusters is None else "groups"
 
 
-def _at_bounds(fitted: FittedModel, given: Given) -> tuple[FittedModel, list[str]]:
-    """A sentence on each constant that lies at a bound. One that was kept just off zero becomes zero."""
-    if not given.bounds:
-        return fitted, []
-    free = {
-        one.parameter: one.value
-        for one, _ in fitted.expression.constants()
-        if one.free and one.parameter is not None
-    }
-    reached = {
-        name: value * (abs(value) > NEARLY_ZERO)
-        for name, value in free.items()
-        if value in given.bounds[name]
-    }
-    expression = fitted.expression.map(
-        constant=lambda old: (
-            Constant(reached[old.parameter], True, old.parameter) if old.parameter in reached else old
-        )
+def _reached(expression: Sum, given: Given) -> dict[int, float]:
+    """The parameters that lie at a bound, each with that bound as the user gave it."""
+    free = (
+        ((one.parameter, one.value) for one, _ in expression.constants() if one.free) if given.bounds else ()
     )
-    notes = [
-        f"{given.model.parameters[name]} lies at its bound of {value:g}." for name, value in reached.items()
-    ]
+    return {
+        name: value * (abs(value) > NEARLY_ZERO)
+        for name, value in free
+        if name is not None and value in given.bounds[name]
+    }
+
+
+def _at_bounds(fitted: FittedModel, reached: dict[int, float]) -> FittedModel:
+    def moved(old: Constant) -> Constant:
+        return old._replace(value=reached[old.parameter]) if old.parameter in reached else old
+
+    expression = fitted.expression.map(constant=moved)
     values = dict(zip(expression.free_positions(), expression.free_constants(), strict=True))
     estimates = tuple(one._replace(value=values[one.position]) for one in fitted.estimates)
-    return replace(fitted, model=fitted.model.with_expression(expression), estimates=estimates), notes
+    return replace(fitted, model=fitted.model.with_expression(expression), estimates=estimates)

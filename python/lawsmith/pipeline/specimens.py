@@ -32,8 +32,8 @@ class Solved(NamedTuple):
     problem: BySpecimen
     fit: SpecimenFit
     noise: Noise
-    #: For each constant, that it is shared; empty before the tests.
-    p_values: tuple[float, ...] = ()
+    #: After the tests: the p-value that each constant is shared, and each specimen's covariance.
+    evidence: tuple[tuple[float, ...], np.ndarray] = ((), np.empty(0))
 
     @property
     def typical(self) -> Model:
@@ -42,8 +42,10 @@ class Solved(NamedTuple):
         return self.model.with_expression(self.model.expression.with_free_values(medians))
 
     def tested(self, *, stepwise: bool) -> Solved:
-        fit, noise, p_values = self.problem.chosen(self.fit, self.noise, stepwise=stepwise)
-        return self._replace(fit=fit, noise=noise, p_values=p_values)
+        covariances = self.problem.covariances(self.fit, self.noise)
+        fit, noise, p_values = self.problem.chosen(self.fit, self.noise, covariances, stepwise=stepwise)
+        covariances = covariances if fit is self.fit else self.problem.covariances(fit, noise)
+        return Solved(self.model, self.problem, fit, noise, (p_values, covariances))
 
 
 class Cohort(NamedTuple):
@@ -95,9 +97,9 @@ class Cohort(NamedTuple):
 
     def fitted(self, solved: Solved) -> FittedModel:
         """A typical constant's error is that of a median among the specimens."""
-        _, problem, fit, noise, p_values = solved
+        _, problem, fit, noise, (p_values, covariances) = solved
         model, values, count = solved.typical, problem.values(fit), len(fit.values)
-        covariances, freedom = problem.covariances(fit, noise), max(problem.freedom(fit, noise), 0)
+        freedom = max(problem.freedom(fit, noise), 0)
         deviations = MAD_TO_DEVIATION * np.median(np.abs(fit.values - np.median(fit.values, axis=0)), axis=0)
         between = MEDIAN_ERROR * np.minimum(deviations, fit.values.std(axis=0, ddof=1)) / math.sqrt(count)
         within = np.median(covariances, axis=0)

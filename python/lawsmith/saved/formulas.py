@@ -184,7 +184,13 @@ _STATED = record(
     name=choice(*STATED),
     **{
         key: (lambda one, key=key: getattr(one, key, None), unless(None, codec))
-        for key, codec in (("column", TEXT), ("variance", NUMBER), ("level", NUMBER), ("formula", TEXT), ("reaches_ends", FLAG))
+        for key, codec in (
+            ("column", TEXT),
+            ("variance", NUMBER),
+            ("level", NUMBER),
+            ("formula", TEXT),
+            ("reaches_ends", FLAG),
+        )
     },
 )
 LIKELIHOOD = Codec(

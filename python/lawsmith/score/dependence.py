@@ -47,6 +47,24 @@ def dependence_saving(residuals: np.ndarray, rows: Rows, *, along_column: bool =
     return max(savings)
 
 
+def drift_saving(residuals: np.ndarray, edges: list[int]) -> float:
+    """The nats that an autoregression saves within specimens, each of which has a mean of its own (REML)."""
+    starts, sizes, lengths = np.array(edges[:-1]), np.diff(edges), []
+    for correlation in (0.0, *CORRELATIONS[CORRELATIONS > 0]):
+        # Prais and Winsten's transformation, of the residuals and of a column of ones.
+        moved, ones = (
+            residuals - correlation * np.roll(residuals, 1),
+            np.full(len(residuals), 1 - correlation),
+        )
+        ones[starts] = math.sqrt(1 - correlation**2)
+        moved[starts] = residuals[starts] * ones[starts]
+        weights = np.add.reduceat(ones**2, starts)
+        left = moved @ moved - np.sum(np.add.reduceat(moved * ones, starts) ** 2 / weights)
+        spread = np.log(weights / (1 - correlation**2)).sum()
+        lengths.append(((sizes - 1).sum() * math.log(max(left, 1e-300)) + spread) / 2)
+    return lengths[0] - min(lengths[1:]) - LAG_NATS
+
+
 def _by_lag(residuals: np.ndarray, total: float, correlations: np.ndarray) -> float:
     """A first-order autoregression."""
     inner, lagged = total - residuals[0] ** 2 - residuals[-1] ** 2, residuals[1:] @ residuals[:-1]

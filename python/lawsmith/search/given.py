@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher, get_close_matches
 from functools import cache, lru_cache
 from numbers import Real
@@ -18,6 +18,7 @@ from lawsmith.expression.text import text_name
 from lawsmith.expression.tree import Constant, Sum
 from lawsmith.fit.constraints import NEARLY_ZERO
 from lawsmith.fit.likelihood import Likelihood
+from lawsmith.fit.steps import has_steps
 from lawsmith.search.curves import counted_from, origins_of
 from lawsmith.search.families import Standard, in_own_names, standard_families
 from lawsmith.search.formulas import UNBOUNDED
@@ -39,11 +40,15 @@ class Given(NamedTuple):
     bounds: tuple[tuple[float, float], ...] = ()
     #: The parameters that the user gave a start.
     started: tuple[int, ...] = ()
+    has_steps: bool = False
 
-    def optimum(self, rows: Rows, likelihood: Likelihood) -> Sum | None:
-        """The formula near its best constants; None if it is undefined on a row at every start."""
+    def optimum(self, rows: Rows, likelihood: Likelihood, started: Iterable[int]) -> Sum | None:
+        """The formula near its best constants; None if it is undefined on a row at every start.
+
+        The parameters that are `started` begin from their values alone.
+        """
         observed = rows.for_core(likelihood.core)
-        return _core.fit_given(observed, self.model.expression, self.bounds, list(self.started))
+        return _core.fit_given(observed, self.model.expression, self.bounds, list(started))
 
 
 def read_written(
@@ -85,21 +90,35 @@ def _is_nearly(constant: str, column: str, *, is_read: bool) -> bool:
 def read_formula(options: Any, encoding: Encoding) -> Given:
     """From a `FormulaRegressor`'s parameters."""
     start, bounds, fixed = (_by_name(options, name) for name in ("start", "bounds", "fixed"))
-    names, functions = tuple(encoding.names), options.functions
-    model, limits = _family(options.formula, encoding) or (None, {})
-    if model is None:
-        functions = (functions,) if isinstance(functions, str) else tuple(functions or ())
-        if not all(isinstance(one, str) for one in functions) or isinstance(
-            options.formula, list | dict | set
-        ):
-            read_written(options.formula, names, read_functions(functions), exact=True)  # names the fault
-        model = _written(options.formula, names, functions, (*start, *bounds, *fixed))
-    if not (start or bounds or fixed or limits):
-        return Given(model)
+    if family := _family(options.formula, encoding):
+        return _with_values(*family, start, bounds, fixed)
+    functions = (options.functions,) if isinstance(options.functions, str) else tuple(options.functions or ())
+    key = (
+        options.formula,
+        tuple(encoding.names),
+        functions,
+        *(tuple(one.items()) for one in (start, bounds, fixed)),
+    )
+    try:
+        hash(key)
+    except TypeError:
+        return _read.__wrapped__(*key)
+    return _read(*key)
+
+
+@lru_cache(maxsize=256)
+def _read(formula: Any, names: tuple[str, ...], functions: tuple[str, ...], *options: Any) -> Given:
+    """One formula is often fitted to many tables, and reading it takes longer than a small fit."""
+    meant = [name for option in options for name, _ in option]
+    return _with_values(_written(formula, names, functions, meant), {}, *map(dict, options))
+
+
+def _with_values(model: Model, limits: dict, start: dict, bounds: dict, fixed: dict) -> Given:
+    """`limits` are the bounds that a standard curve brings."""
     for option, given in (("start", start), ("bounds", bounds), ("fixed", fixed)):
         for name in (name for name in given if name not in model.parameters):
             raise ValueError(f"{option} names {name!r}, but the constants are {', '.join(model.parameters)}.")
-    limits |= {name: _bounds(name, ends) for name, ends in bounds.items()}
+    limits = limits | {name: _bounds(name, ends) for name, ends in bounds.items()}
     for name, value in (start | fixed).items():
         if not (isinstance(value, Real) and math.isfinite(value)):
             raise ValueError(f"The value of {name!r} must be a finite number, not {value!r}.")
@@ -116,13 +135,10 @@ def read_formula(options: Any, encoding: Encoding) -> Given:
     }
     expression = model.expression.map(constant=lambda old: values.get(old.parameter, old))  # type: ignore[arg-type]
     ends = tuple(limits.get(name, UNBOUNDED) for name in model.parameters) if limits else ()
-    return Given(model.with_expression(expression), ends, tuple(started))
+    return Given(model.with_expression(expression), ends, tuple(started), has_steps(expression))
 
 
-@lru_cache(maxsize=256)
-def _written(
-    formula: Any, names: tuple[str, ...], functions: tuple[str, ...], meant: tuple[str, ...]
-) -> Model:
+def _written(formula: Any, names: tuple[str, ...], functions: tuple[str, ...], meant: list[str]) -> Model:
     def unknown(name: str, _: list[Sum]) -> Sum:
         raise ValueError(
             f"{name!r} is not a known function. {_family_hint(name)}Define it in functions=, or have the search "

@@ -97,7 +97,7 @@ class Proposers(NamedTuple):
         own = p if isinstance(p, RegressionParameters) else RegressionParameters()
         units = read_units(
             p.units,
-            unit_of(p.target_unit, table.target_name),
+            likelihood.unit(unit_of(p.target_unit, table.target_name)),
             table.encoding.sources,
             names,
             table.target_name,
@@ -268,7 +268,10 @@ class Proposers(NamedTuple):
             "threads": threads,
             "progress": lambda best: progress(coordinates.to_user(best)),
         }
-        searched = Rows(X, likelihood.response(rows._replace(y=y)), rows.weights)
+        weights = rows.weights
+        if weights is not None and coordinates.units is not None and not likelihood.relative_weights:
+            weights = weights / coordinates.units.target_rescaling.scale**2
+        searched = Rows(X, likelihood.response(rows._replace(y=y)), weights)
         shortlist, timed_out, lawlike, _ = _core.search_equations(searched.for_core(likelihood.core), options)
         equations = [coordinates.to_user(one) for one in shortlist]
         models = [Model(with_intercept(one) if p.fit_intercept is True else one) for one in equations]

@@ -199,9 +199,7 @@ class _Filler(NamedTuple):
         (holes, count), width = self._numbered(filling), self.rows.X.shape[1]
         whole = filling.skeleton.map(column=lambda j: j if j < width else Call("group", holes[j - width]))
         first = {"all": 0, "holes": len(self.template.skeleton.parameters), "none": count}[started]
-        found = Given(Model(whole), (), tuple(range(first, count))).optimum(
-            self.rows, self.scoring.likelihood
-        )
+        found = Given(Model(whole)).optimum(self.rows, self.scoring.likelihood, range(first, count))
         if found is None:
             return None
         best = {one.parameter: one for one, _ in found.constants() if one.parameter is not None}

@@ -25,16 +25,21 @@ def inseparable(fit: Fit, rows: int, has_scale: bool = True) -> list[int]:
     if not len(fit.information):
         return []
     root = inverse_root(fit.information)
-    covariance = root @ root.T
-    variances, own = covariance.diagonal(), fit.information.diagonal()
-    is_open = ~((own > 0) & (variances * own < SINGULAR))
-    dispersion = fit.loss / max(rows - len(root), 1) if has_scale else 1.0
-    loose = variances * dispersion > np.square(fit.expression.free_constants())
-    if np.count_nonzero(loose) > 1:
-        errors = np.sqrt(variances)
-        close = np.abs(covariance / errors / errors[:, None]) > CORRELATED
-        is_open |= loose & ((close & loose).sum(axis=1) > 1)
-    return np.flatnonzero(is_open).tolist()
+    covariance, dispersion = root @ root.T, fit.loss / max(rows - len(root), 1) if has_scale else 1.0
+    variances, own = covariance.diagonal().tolist(), fit.information.diagonal().tolist()
+    values = fit.expression.free_constants()
+    loose = [i for i, value in enumerate(values) if variances[i] * dispersion > value * value]
+
+    def trades_off(i: int) -> bool:
+        return any(
+            j != i and covariance[i, j] ** 2 > CORRELATED**2 * variances[i] * variances[j] for j in loose
+        )
+
+    return [
+        i
+        for i in range(len(own))
+        if not 0 < variances[i] * own[i] < SINGULAR or (i in loose and trades_off(i))
+    ]
 
 
 def lack_of_fit(values: np.ndarray, working: Rows, spent: int, has_scale: bool) -> float:

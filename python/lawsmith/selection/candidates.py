@@ -59,7 +59,9 @@ class Shortlist(NamedTuple):
         """In a series, the constant gets a lead that mere drift overcomes at half of the rate `level`."""
         distinct: dict[Sum, Model] = {}
         for model in models:
-            if varying(model.expression) and (least is None or shape(model.expression) != shape(least.expression)):
+            if varying(model.expression) and (
+                least is None or shape(model.expression) != shape(least.expression)
+            ):
                 distinct.setdefault(shape(model.expression), model)
         empty = least or Model(constant(scoring.likelihood.constant(rows)) if intercept else Sum())
         *candidates, nothing = assess([*distinct.values(), empty], rows, scoring)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from lawsmith.table.frames import as_floats
+from lawsmith.table.frames import NUMBERS, as_floats
 
 # An equation of about 15 terms cannot name more levels than this; rarer ones share the baseline.
 MAX_LEVELS = 32
@@ -87,6 +87,8 @@ def _not_a_number(name: str, word: str) -> ValueError:
 
 def numbers_of(values: pd.Series, name: str) -> np.ndarray:
     """A column as floats, with NaN for its gaps."""
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in NUMBERS:
+        return as_floats(values.to_numpy())
     kind = infer_dtype(values)
     if kind == "complex":
         raise ValueError(f"Complex data not supported: split column {name!r} into two real columns.")

@@ -19,7 +19,9 @@ NUMBERS = "biuf"
 
 def as_floats(values: np.ndarray) -> np.ndarray:
     """`values` as the core can borrow them: float64, and aligned, which a field of packed records is not."""
-    return np.require(values, np.float64, "A")
+    return (
+        values if values.dtype == np.float64 and values.flags.aligned else np.require(values, np.float64, "A")
+    )
 
 
 def is_polars(data: object) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,14 @@ class Labels(NamedTuple):
 
 def specimen_labels(column: pd.Series) -> Labels:
     """Of a column without gaps. Labels that are numbers come in the order of their size."""
-    codes, names = levels_of(column, str(column.name))
+    if column.dtype.kind in "iu":
+        codes, numbers = pd.factorize(column, sort=True)
+        names = np.array(list(map(str, numbers.tolist())), dtype=object)
+    else:
+        codes, names = levels_of(column, str(column.name))
+        with suppress(ValueError):
+            order = np.argsort(names.astype(float))
+            codes, names = np.argsort(order)[codes], names[order]
     if len(names) < 2:
         raise ValueError(
             f"Column {column.name!r} has only one label, so there are no specimens to tell apart."
@@ -57,8 +65,4 @@ def specimen_labels(column: pd.Series) -> Labels:
         raise ValueError(
             f"Column {column.name!r} has {len(names)} labels in {len(codes)} rows. A specimen needs several rows."
         )
-    try:
-        order = np.argsort(names.astype(float))
-    except ValueError:
-        order = np.arange(len(names))
-    return Labels(str(column.name), tuple(names[order]), np.argsort(order)[codes])
+    return Labels(str(column.name), tuple(names), codes)

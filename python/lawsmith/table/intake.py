@@ -16,7 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from lawsmith.table.columns import Column, describe, levels_of, numbers_of
 from lawsmith.table.encoding import Encoding
-from lawsmith.table.frames import Frame, as_series, is_polars, row_label
+from lawsmith.table.frames import NUMBERS, Frame, as_floats, as_series, is_polars, row_label
 from lawsmith.table.partitions import Partitions, gathered
 
 # Five times the widest table that is benchmarked; the pair scan grows with the square of the width.
@@ -52,7 +52,8 @@ class Intake:
         """A copy of the rows at these positions, without the columns that were set aside."""
         weights = None if self.weights is None else self.weights[index]
         rows = index if self.rows is None else self.rows[index]
-        return replace(self, X=self.X[index], y=self.y[index], weights=weights, rows=rows, aside={})
+        described = self.encoding, self.target_name, self.classes, self.gappy, self.notes
+        return Intake(self.X.take(index, axis=0), self.y[index], weights, rows, *described)
 
     def without_idle_columns(self) -> Intake:
         """For a search, which should not read a column that is constant or repeats another."""
@@ -95,8 +96,11 @@ def as_numbers(
         raise ValueError("X has 0 sample(s). An equation needs two or more rows.")
     if frame.width > MAX_COLUMNS:
         raise ValueError(f"X has {frame.width:,} columns and the limit is {MAX_COLUMNS:,}. Is it transposed?")
-    values, target_name = take_target(y, frame.rows)
-    target, classes = _classes(values) if classify else (numbers_of(values, target_name), None)
+    if type(y) is np.ndarray and y.shape == (frame.rows,) and y.dtype.kind in NUMBERS and not classify:
+        values, target_name, target, classes = y, "y", as_floats(y), None
+    else:
+        values, target_name = take_target(y, frame.rows)
+        target, classes = _classes(values) if classify else (numbers_of(values, target_name), None)
     if np.isinf(target).any():
         row = row_label(values, np.isinf(target).argmax())
         raise ValueError(f"The target {target_name!r} holds infinity in row {row}. Correct it or write NaN.")
@@ -232,16 +236,18 @@ def _survey(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's least and greatest value, and the columns that have gaps."""
     rows, width = matrix.shape
     # numpy reduces narrow row-major arrays slowly, so many rows are laid side by side first.
-    fold = max(1, min(rows, 1024 // width)) if matrix.flags.c_contiguous else 1
+    fold = 1024 // width if matrix.flags.c_contiguous and rows > 1024 > width else 1
     head = rows - rows % fold
 
     def reduce(extreme: np.ufunc) -> np.ndarray:
+        if fold == 1:
+            return extreme.reduce(matrix)
         folded = extreme.reduce(matrix[:head].reshape(-1, fold * width)).reshape(fold, width)
         return extreme.reduce(np.vstack([folded, matrix[head:]]))
 
     least = reduce(np.minimum)
-    gappy = np.flatnonzero(np.isnan(least))
-    return np.column_stack([reduce(np.fmin) if len(gappy) else least, reduce(np.fmax)]), gappy
+    gappy = np.isnan(least).nonzero()[0]
+    return np.array([reduce(np.fmin) if len(gappy) else least, reduce(np.fmax)]).T.copy(), gappy
 
 
 def _idle_columns(matrix: np.ndarray, ranges: np.ndarray, names: list[str]) -> dict[int, str]:

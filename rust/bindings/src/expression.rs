@@ -58,34 +58,52 @@ impl<'py> IntoPyObject<'py> for Expression {
     type Error = PyErr;
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        static TREE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-        let tree = TREE.get_or_try_init(py, || py.import("lawsmith.expression.tree").map(Bound::unbind))?;
-        write_sum(tree.bind(py), &self.0)
+        static TREE: PyOnceLock<Tree> = PyOnceLock::new();
+        TREE.get_or_try_init(py, || Tree::import(py))?.sum(py, &self.0)
     }
 }
 
-fn write_sum<'py>(tree: &Bound<'py, PyModule>, sum: &Sum) -> PyResult<Bound<'py, PyAny>> {
-    let py = tree.py();
-    let constant =
-        |c: Constant| tree.call_method1(pyo3::intern!(py, "Constant"), (c.value, c.free, c.parameter));
-    let write_factor = |factor: &Factor| {
-        let base = match &factor.base {
-            Base::Column(column) => column.into_pyobject(py)?.into_any(),
-            Base::Call(function, argument) => {
-                tree.call_method1("Call", (function.name(), write_sum(tree, argument)?))?
-            }
+/// The classes of `lawsmith.expression.tree`, and `tuple.__new__`, which makes them without running Python.
+struct Tree {
+    new: Py<PyAny>,
+    constant: Py<PyAny>,
+    call: Py<PyAny>,
+    factor: Py<PyAny>,
+    term: Py<PyAny>,
+    sum: Py<PyAny>,
+}
+
+impl Tree {
+    fn import(py: Python) -> PyResult<Self> {
+        let tree = py.import("lawsmith.expression.tree")?;
+        let class = |name: &str| tree.getattr(name).map(Bound::unbind);
+        Ok(Self {
+            new: py.get_type::<PyTuple>().getattr("__new__")?.unbind(),
+            constant: class("Constant")?,
+            call: class("Call")?,
+            factor: class("Factor")?,
+            term: class("Term")?,
+            sum: class("Sum")?,
+        })
+    }
+
+    fn sum<'py>(&self, py: Python<'py>, sum: &Sum) -> PyResult<Bound<'py, PyAny>> {
+        let new = self.new.bind(py);
+        let constant = |c: Constant| new.call1((&self.constant, (c.value, c.free, c.parameter)));
+        let write_factor = |factor: &Factor| {
+            let base = match &factor.base {
+                Base::Column(column) => column.into_pyobject(py)?.into_any(),
+                Base::Call(function, argument) => new.call1((&self.call, (function.name(), self.sum(py, argument)?)))?,
+            };
+            new.call1((&self.factor, (base, constant(factor.exponent)?)))
         };
-        tree.call_method1(pyo3::intern!(py, "Factor"), (base, constant(factor.exponent)?))
-    };
-    let write_term = |term: &Term| {
-        let factors = term.factors.iter().map(write_factor).collect::<PyResult<Vec<_>>>()?;
-        tree.call_method1(
-            pyo3::intern!(py, "Term"),
-            (constant(term.coefficient)?, PyTuple::new(py, factors)?),
-        )
-    };
-    let terms = sum.terms.iter().map(write_term).collect::<PyResult<Vec<_>>>()?;
-    tree.call_method1(pyo3::intern!(py, "Sum"), (PyTuple::new(py, terms)?,))
+        let write_term = |term: &Term| {
+            let factors = term.factors.iter().map(write_factor).collect::<PyResult<Vec<_>>>()?;
+            new.call1((&self.term, (constant(term.coefficient)?, PyTuple::new(py, factors)?)))
+        };
+        let terms = sum.terms.iter().map(write_term).collect::<PyResult<Vec<_>>>()?;
+        new.call1((&self.sum, (PyTuple::new(py, terms)?,)))
+    }
 }
 
 #[pyfunction]

@@ -75,6 +75,11 @@ fn scatter<'py>(
     Ok((misfit, (noise.additive, noise.proportional, has_scale), root_weights.into_pyarray(py), response))
 }
 
+#[pyfunction]
+fn inverse_root<'py>(py: Python<'py>, information: Vector) -> Output<'py> {
+    lawsmith_core::linalg::inverse_root(information.values()).into_pyarray(py)
+}
+
 /// For each shape, whether it holds and its worst breach.
 #[pyfunction]
 fn breaches(expression: Expression, constraints: GivenConstraints) -> PyResult<Vec<(bool, f64)>> {
@@ -127,6 +132,7 @@ fn minimise(
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_constants, module)?)?;
     module.add_function(wrap_pyfunction!(linearise, module)?)?;
+    module.add_function(wrap_pyfunction!(inverse_root, module)?)?;
     module.add_function(wrap_pyfunction!(scatter, module)?)?;
     module.add_function(wrap_pyfunction!(breaches, module)?)?;
     module.add_function(wrap_pyfunction!(fit_noise, module)?)?;

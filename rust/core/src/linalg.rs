@@ -2,7 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::traits::ComplexField;
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 
 use crate::kernels::{dot, finite_or_zero};
 
@@ -110,6 +110,17 @@ impl Cholesky {
 
 fn short_dot(x: &[f64], y: &[f64]) -> f64 {
     x.iter().zip(y).map(|(x, y)| x * y).sum()
+}
+
+/// A matrix `L`, by rows, with `L Lᵀ` the inverse of `information`. A direction that it leaves open gets a vast
+/// variance, and what is not finite in it counts as zero.
+pub fn inverse_root(information: &[f64]) -> Vec<f64> {
+    let size = information.len().isqrt();
+    let shrink = |i: usize| Some(information[i * size + i].sqrt().recip()).filter(|s| s.is_finite()).unwrap_or(1.0);
+    let scaled = Mat::from_fn(size, size, |i, j| finite_or_zero(information[i * size + j] * shrink(i) * shrink(j)));
+    let Ok(eigen) = scaled.self_adjoint_eigen(Side::Lower) else { return vec![f64::NAN; information.len()] };
+    let entry = |i: usize, j: usize| eigen.U()[(i, j)] / eigen.S()[j].max(1e-15).sqrt() * shrink(i);
+    (0..information.len()).map(|index| entry(index / size, index % size)).collect()
 }
 
 /// The coefficients of the least-squares fit of `target` on `columns`.

@@ -74,10 +74,15 @@ fn evaluate_specimens<'py>(
     edges: Vec<usize>,
     values: Vector,
     with_slopes: bool,
+    threads: usize,
 ) -> PyResult<(Output<'py>, Output<'py>)> {
-    let (matrix, values) = (matrix.view(), values.values());
-    let (fitted, slopes) =
-        inline(py, |_| Ok(fit::evaluate_specimens(&expression.0, matrix, &edges, values, with_slopes)))?;
+    let (matrix, values, rows) = (matrix.view(), values.values(), matrix.view().nrows());
+    let width = if with_slopes { values.len() / (edges.len() - 1) } else { 0 };
+    let (mut fitted, mut slopes) = (vec![0.0; rows], vec![0.0; rows * width]);
+    over_rows(py, rows, threads, |_| {
+        fit::evaluate_specimens(&expression.0, matrix, &edges, values, &mut fitted, &mut slopes);
+        Ok(())
+    })?;
     Ok((fitted.into_pyarray(py), slopes.into_pyarray(py)))
 }
 

@@ -17,7 +17,7 @@ use crate::{Result, Table};
 const TASK: usize = 128;
 const MOST_STEPS: usize = 60;
 /// A fit ends when a step gains less than this share of its loss.
-const TOLERANCE: f64 = 1e-8;
+const TOLERANCE: f64 = 1e-7;
 
 /// Rows in the order of their specimens, and an expression that reads every column.
 #[derive(Clone, Copy)]
@@ -138,31 +138,42 @@ fn eliminated(all: &NormalEquations, varies: &[bool]) -> NormalEquations {
     rest
 }
 
-/// The values of rows that lie between `edges` by specimen and, if `with_slopes`, each row's derivatives in turn.
+/// Writes the values of rows that lie between `edges` by specimen and, unless `slopes` is empty, each row's
+/// derivatives in turn. `values` holds each specimen's parameters in turn.
 pub fn evaluate_specimens(
     expression: &Sum,
     matrix: ArrayView2<f64>,
     edges: &[usize],
     values: &[f64],
-    with_slopes: bool,
-) -> (Vec<f64>, Vec<f64>) {
-    let (mut program, mut evaluator, mut table) = (Program::new(expression), Evaluator::default(), Table::default());
-    let (mut fitted, mut slopes, mut block, mut ones) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    mut fitted: &mut [f64],
+    mut slopes: &mut [f64],
+) {
+    let (program, count) = (Program::new(expression), edges.len() - 1);
     let size = program.parameters.len();
-    for (specimen, ends) in edges.windows(2).enumerate().filter(|(_, ends)| ends[0] < ends[1]) {
-        (0..size).for_each(|index| program.set(index, values[specimen * size + index]));
-        table.refill(matrix.slice_axis(Axis(0), (ends[0]..ends[1]).into()), 0..matrix.ncols());
-        fitted.extend(evaluator.forward(&program, &table).iter().map(|v| if v.is_finite() { *v } else { f64::NAN }));
-        if with_slopes {
-            let rows = table.rows();
-            ones.resize(rows, 1.0);
+    let tasks = (0..count).step_by(TASK).map(|first| {
+        let specimens = first..count.min(first + TASK);
+        let rows = edges[specimens.end] - edges[first];
+        (specimens, fitted.split_off_mut(..rows), slopes.split_off_mut(..rows * size))
+    });
+    work::map(tasks, |(specimens, fitted, mut slopes)| {
+        let (mut program, mut evaluator, mut table) = (program.clone(), Evaluator::default(), Table::default());
+        let (mut fitted, mut block, mut ones) = (fitted.expect("a value for each row"), Vec::new(), Vec::new());
+        for specimen in specimens.filter(|&specimen| edges[specimen] < edges[specimen + 1]) {
+            (0..size).for_each(|index| program.set(index, values[specimen * size + index]));
+            let rows = edges[specimen]..edges[specimen + 1];
+            table.refill(matrix.slice_axis(Axis(0), rows.clone().into()), 0..matrix.ncols());
+            let out = fitted.split_off_mut(..rows.len()).expect("a value for each row");
+            kernels::map(out, evaluator.forward(&program, &table), |v| if v.is_finite() { v } else { f64::NAN });
+            let Some(out) = slopes.as_mut().and_then(|slopes| slopes.split_off_mut(..rows.len() * size)) else {
+                continue;
+            };
+            ones.resize(rows.len(), 1.0);
             evaluator.backward(&program, &ones);
             evaluator.jacobian(&program, &table, &mut block);
-            for row in 0..rows {
-                let places = program.parameters.iter().enumerate();
-                slopes.extend(places.map(|(j, &place)| finite_or_zero(block[j * rows + row] / program.unit(place))));
+            for (index, (column, &place)) in block.chunks_exact(rows.len()).zip(&program.parameters).enumerate() {
+                let places = out[index..].iter_mut().step_by(size);
+                places.zip(column).for_each(|(out, slope)| *out = finite_or_zero(slope / program.unit(place)));
             }
         }
-    }
-    (fitted, slopes)
+    });
 }

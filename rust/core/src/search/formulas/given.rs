@@ -14,7 +14,7 @@ use crate::work::{self, Stop};
 const START_ROWS: usize = 256;
 const REFINED_ROWS: usize = 8192;
 /// The last fit goes on for as long as it gains anything.
-const LAST: Convergence = Convergence { steps: 1000, tolerance: 1e-13, floor: 0.0 };
+const LAST: Convergence = Convergence { steps: 1000, tolerance: 1e-12, floor: 0.0 };
 /// Among up to this many specimens each gets starts of its own. Among more, one whose mean loss is so many times
 /// the median does.
 const FEW_SPECIMENS: usize = 16;
