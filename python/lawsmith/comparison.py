@@ -19,7 +19,7 @@ from lawsmith.output.sentences import number
 from lawsmith.parameters import RegressionParameters
 from lawsmith.pipeline.discovery import search_for
 from lawsmith.pipeline.target import Target
-from lawsmith.score.length import Scoring
+from lawsmith.score.length import ROUNDING, Scoring
 from lawsmith.score.specimens import specimen_score
 from lawsmith.search.proposers import GUESS_NATS
 from lawsmith.selection.adequacy import lack_of_fit
@@ -40,6 +40,8 @@ class Standing(NamedTuple):
     #: Its description length in nats, but for a constant.
     score: float
     lack_of_fit: float
+    #: The part of the score that the residuals make.
+    misfit: float
 
 
 def compare(
@@ -78,7 +80,7 @@ def compare(
         standings.append(
             standing(equation, rows, None if codes is None else codes[kept][used], likelihood, table.X[used])
         )
-    result = pd.DataFrame(standings, index=pd.Index(list(named), name="model"))
+    result = pd.DataFrame(standings, index=pd.Index(list(named), name="model")).drop(columns="misfit")
     result["score"] -= result["score"].min()
     result.insert(3, "weight", np.exp(-result["score"]) / np.exp(-result["score"]).sum())
     result["equation"] = [one.text() for one in equations]
@@ -90,8 +92,9 @@ def standing(
 ) -> Standing:
     """Rows are replicates if they agree in `settings`, and are of one specimen."""
     fitted, specimens = equation.fitted, equation.fitted.specimens
-    model = fitted.model._replace(prior=GUESS_NATS) if equation.testing.route == "given" else fitted.model
-    scoring = Scoring(likelihood, Limits(), Coordinates(), len(equation.columns.names))
+    is_given = equation.testing.route == "given"
+    model = fitted.model._replace(prior=GUESS_NATS) if is_given else fitted.model
+    scoring = Scoring(likelihood, Limits(), Coordinates(), len(equation.columns.names), trusts=is_given)
     values = fitted.values(rows.X, codes)
     rows = rows._replace(X=np.nan_to_num(rows.X))
     if specimens is None or codes is None:
@@ -108,7 +111,9 @@ def standing(
     has_scale = noise.has_scale and likelihood.name != "known"
     working = (noise.working(rows) if has_scale or likelihood.name != "known" else rows)._replace(X=settings)
     rmse = math.sqrt(np.average((rows.y - values) ** 2, weights=rows.weights))
-    return Standing(fitted.spent, rmse, score.length, lack_of_fit(values, working, fitted.spent, has_scale))
+    return Standing(
+        fitted.spent, rmse, score.length, lack_of_fit(values, working, fitted.spent, has_scale), score.misfit
+    )
 
 
 def searched_rival(equation: Equation, target: Target, options: RegressionParameters) -> str:
@@ -137,11 +142,14 @@ def searched_rival(equation: Equation, target: Target, options: RegressionParame
         )
         for one, which in ((equation, codes), (rival, own_codes))
     )
-    if not (theirs.score < ours.score - CLEARLY and varying(rival.expression)):
+    # It must fit better, and not merely be briefer, or round more luckily.
+    lead, is_exact = ours.score - theirs.score, ours.rmse <= ROUNDING * np.abs(table.y).max()
+    if is_exact or not (
+        CLEARLY < lead < math.inf and ours.misfit - theirs.misfit > CLEARLY and varying(rival.expression)
+    ):
         return "A search found nothing clearly better."
     family = f" ({rival.fitted.model.family.name})" if rival.fitted.model.family else ""
-    lead = f", and a score {ours.score - theirs.score:.0f} nats better" * math.isfinite(ours.score)
     return (
         f"A search found a clearly better equation: {rival.text()}{family}, with RMSE {number(theirs.rmse)} "
-        f"against {number(ours.rmse)}{lead}."
+        f"against {number(ours.rmse)}, and a score {lead:.0f} nats better."
     )

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lawsmith.expression.parse import parse
+from lawsmith.expression.numeric import jacobian
 from lawsmith.fit.constants import refit
 from lawsmith.fit.likelihood import NORMAL
 from lawsmith.fit.uncertainty import Linearised, normal_spread
@@ -52,6 +53,5 @@ def test_a_small_table_has_the_textbook_prediction_interval():
     result, x = fitted("a*x + b", rows), rows.X[:, 0]
     deviation = np.sqrt(np.sum((rows.y - result.values) ** 2) / 10)
     expected = 2.228139 * deviation * np.sqrt(1 + 1 / 12 + (9 - x.mean()) ** 2 / (12 * x.var()))
-    assert normal_spread(result, NORMAL).half_width(
-        result.expression, np.array([[9.0]]), 0.95
-    ) == pytest.approx(expected)
+    spread, (values, slopes) = normal_spread(result), jacobian(result.expression, np.array([[9.0]]))
+    assert spread.reach(values, np.linalg.norm(slopes @ spread.root), 0.95) == pytest.approx(expected)

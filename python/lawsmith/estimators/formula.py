@@ -76,6 +76,7 @@ class FormulaRegressor(Regression, FitOptions, BaseEstimator):
                 encoding.sources,
                 encoding.names,
                 name,
+                checks=False,
             )
             robust, threads = self.errors == "robust", thread_count(self.n_jobs)
             settings = FormulaSettings(
@@ -102,7 +103,7 @@ class FormulaRegressor(Regression, FitOptions, BaseEstimator):
     def _complete(self) -> tuple[Equation, ...]:
         """With the profiles and the search's verdict, after which the model holds no rows."""
         self._profile()
-        if self.search and (deferred := vars(self).pop("_deferred", None)):
+        if (deferred := vars(self).pop("_deferred", None)) and self.search:
             shared = {one.name: getattr(self, one.name) for one in fields(FitOptions)}
             options = RegressionParameters(**shared | {"vary": None}, rows=self.rows, n_jobs=self.n_jobs)
             self.results_ = tuple(

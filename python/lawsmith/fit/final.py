@@ -145,7 +145,11 @@ class FinalFit(NamedTuple):
     def as_given(self, model: Model, fitted: Refit) -> FittedModel:
         """A formula that is fitted already, with its uncertainty."""
         self = self._replace(sample=in_long_blocks(self.sample))
-        return self._measured(model, *self._linearised(fitted), None)[0]
+        measured, free = (
+            self._measured(model, *self._linearised(fitted), None)[0],
+            fitted.expression.free_positions(),
+        )
+        return replace(measured, estimates=tuple(one for one in measured.estimates if one.position in free))
 
     def _measured(
         self, model: Model, fitted: Refit, line: Linearised, held_out: Accuracy | None

@@ -45,7 +45,7 @@ class Profiler(NamedTuple):
         below, above = (list(self._traced(estimate, sign * classical, least, stretch)) for sign in (-1, 1))
         points = [*((-root, value) for root, value in reversed(below)), (0.0, estimate.value), *above]
         return estimate._replace(
-            profile=tuple((root, value * (abs(value) > NEARLY_ZERO)) for root, value in points)
+            profile=tuple((root, value if abs(value) > NEARLY_ZERO else 0.0) for root, value in points)
         )
 
     def _fit(self, expression: Sum) -> tuple[Sum, float]:

@@ -238,7 +238,7 @@ def spread_of(noise: Noise, loss: float, freedom: int, root: np.ndarray) -> Spre
     """With the size of the noise corrected for the degrees of freedom that the fit took."""
     if not noise.has_scale:
         return Spread(noise.additive, noise.proportional, root, KNOWN, np.empty(0))
-    scale = math.sqrt(loss / max(freedom, 1))
+    scale = math.sqrt(loss / freedom) if freedom else math.nan
     return Spread(noise.additive * scale, noise.proportional * scale, root * scale, freedom, np.empty(0))
 
 

@@ -74,6 +74,8 @@ def inseparable_note(equation: Equation) -> str:
 def noise(equation: Equation) -> tuple[str, str]:
     """The kind of noise, and a sentence with its size."""
     additive, proportional = equation.fitted.spread[:2]
+    if math.isnan(additive):
+        return "unknown", "There are no more rows than constants, so the noise and the errors are unknown."
     if (sentence := _stated_noise(equation)) is not None:
         return equation.likelihood.name, sentence
     if not proportional:
@@ -123,6 +125,8 @@ def guarantee(equation: Equation) -> str:
         dependent = {"serial": "serial correlation", "groups": "the groups"}.get(design.dependence)
         allowance = f" The standard errors allow for {dependent}." * bool(dependent)
         return f"The formula was given, so its terms were not tested.{allowance}"
+    if design.dependence == "specimens" and not varying(equation.expression):
+        return "No form passed a test against a constant for each specimen."
     if design.dependence == "specimens" and equation.passed:
         return (
             "The form, and every column in it, passed a test against a constant for each specimen, at a "

@@ -81,7 +81,8 @@ def common_form(proposers: Proposers, target: Target, vary: Any) -> Equation:
             family=Family("form", to_text(spelled, [*proposers.names, *model.parameters], 4))
         )
     bounded = target._replace(constraints=target.constraints._replace(bounds=model.bounds))
-    fitted, outliers, target = Cohort.of(bounded, scoring.threads).concluded(model, vary, target)
+    cohort = Cohort.of(bounded, scoring.threads)
+    fitted, outliers, target = cohort.concluded(model, vary, target)
     route = "untested" if p.selector is None else "corrected for the search"
     count = len(target.y)
     return Equation.of_one(
@@ -93,7 +94,12 @@ def common_form(proposers: Proposers, target: Target, vary: Any) -> Equation:
         Testing(p.target_fdr, route, False, True, True, verdicts * (p.selector is not None), failure),
         Design(count, count, count, True, "specimens"),
         outliers if target.table.rows is None else target.table.rows[outliers],
-        (*table.notes, *usable.notes[: usable.rows is not None], *filter(None, [target.constraints.account])),
+        (
+            *table.notes,
+            *usable.notes[: usable.rows is not None],
+            *cohort.sparse_notes(fitted),
+            *filter(None, [target.constraints.account]),
+        ),
         target.constraints.digits(fitted.expression, ()),
         rivals=search.rivals(passing[0], entries) if passing else (),
         timed_out=timed_out,

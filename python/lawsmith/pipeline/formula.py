@@ -91,7 +91,9 @@ def fit_formula(target: Target, settings: FormulaSettings) -> tuple[Equation, De
     given, notes = settings.given, list(target.table.notes)
     complete = complete_rows(target.table, given.model.expression.columns()) if target.table.gappy else None
     if complete is not None:
-        notes.append(f"Left out {np.count_nonzero(~complete)} rows with a gap in a column of the formula.")
+        notes.append(
+            f"Left out {np.count_nonzero(~complete)} of {len(complete)} rows, where a column of the formula has a gap."
+        )
         target = target.take(np.flatnonzero(complete))
     rows, count = target.rows, len(target.y)
     constraints = Constraints(given.bounds, *target.constraints[1:])
@@ -101,6 +103,7 @@ def fit_formula(target: Target, settings: FormulaSettings) -> tuple[Equation, De
         cohort = Cohort.of(target._replace(constraints=constraints), settings.threads)
         pooled = given.model.with_expression(fitted.expression)
         model, outliers, target = cohort.concluded(pooled, settings.vary, target)
+        notes += cohort.sparse_notes(model)
         # Specimens differ, so their pooled scatter is no noise: only what cannot be separated at all counts.
         dependence, open_places = "specimens", inseparable(fitted.fit._replace(loss=0.0), count)
     else:
@@ -108,7 +111,9 @@ def fit_formula(target: Target, settings: FormulaSettings) -> tuple[Equation, De
             target = target._replace(likelihood=likelihood)
             fitted, open_places = _best(given, rows, likelihood, constraints, settings.threads)
         # The jackknife takes each constant to be free to move, and at an optimum of its own.
-        is_regular = not (open_places or _reached(fitted.expression, given))
+        is_regular = count > len(fitted.fit.information) and not (
+            open_places or _reached(fitted.expression, given)
+        )
         model, dependence = _measured(
             fitted, rows, picked, target.likelihood, settings, settings.robust and is_regular
         )
@@ -145,11 +150,12 @@ def _best(
     for started in dict.fromkeys([given.started, ()]):
         if (rough := given.optimum(rows, likelihood, started)) is None:
             continue
-        fitted = _on_all_rows(rough, rows, likelihood, constraints, threads, given.has_steps)
+        fitted = _on_all_rows(rough, rows, likelihood, constraints, threads, bool(given.steps))
         if len(rows.y) < (count := len(fitted.fit.information)):
             raise ValueError(f"The formula has {count} constants, and {len(rows.y)} rows cannot fix so many.")
         if math.isfinite(fitted.fit.loss):
-            fits.append((fitted, inseparable(fitted.fit, len(rows.y), fitted.noise.has_scale)))
+            open_places = inseparable(fitted.fit, len(rows.y), fitted.noise.has_scale)
+            fits.append((fitted, [place for place in open_places if place not in given.steps]))
             if not fits[-1][1]:
                 return fits[-1]
     if fits:
@@ -188,7 +194,7 @@ def _measured(
     """The model with its errors, and how they take the rows to depend on one another."""
     model, sample = settings.given.model, rows.take(picked)
     values = fitted.values if picked is None else fitted.values[picked]
-    if not (robust or settings.given.has_steps):
+    if not (robust or settings.given.steps):
         gross = fitted.noise.outliers if picked is None else np.flatnonzero(fitted.noise.weights[picked] == 0)
         training = accuracy(values, sample, likelihood, gross if len(gross) else None)
         return FittedModel.roughly(model, fitted, training, Accuracy(math.nan, math.nan)), "independent"
@@ -207,7 +213,7 @@ def _reached(expression: Sum, given: Given) -> dict[int, float]:
         ((one.parameter, one.value) for one, _ in expression.constants() if one.free) if given.bounds else ()
     )
     return {
-        name: value * (abs(value) > NEARLY_ZERO)
+        name: value if abs(value) > NEARLY_ZERO else 0.0
         for name, value in free
         if name is not None and value in given.bounds[name]
     }

@@ -95,6 +95,15 @@ class Cohort(NamedTuple):
         solved = solved.tested(stepwise=vary is None)
         return self.fitted(solved), np.sort(self.order[solved.noise.outliers]), target
 
+    def sparse_notes(self, fitted: FittedModel) -> list[str]:
+        """A sentence on the specimens that have fewer rows than constants of their own."""
+        own = sum(fitted.specimens.varies) if fitted.specimens else 0
+        sparse = np.flatnonzero(np.diff(self.edges) < own)
+        listed = ", ".join(self.labels.names[code] for code in sparse[:8]) + ", ..." * (len(sparse) > 8)
+        return [f"Too few rows to fix {own} constants of its own: {self.labels.column} {listed}."] * bool(
+            len(sparse)
+        )
+
     def fitted(self, solved: Solved) -> FittedModel:
         """A typical constant's error is that of a median among the specimens."""
         _, problem, fit, noise, (p_values, covariances) = solved

@@ -52,6 +52,8 @@ class Scoring(NamedTuple):
     width: int
     threads: int = 1
     constraints: Constraints = FREE
+    #: Whether the user vouches for the forms, so that none is penalised as implausible.
+    trusts: bool = False
 
     def form_cost(self, model: Model) -> float | None:
         """The nats of the form; None if it breaks the user's limits or cannot be sound in its units."""
@@ -66,7 +68,9 @@ class Scoring(NamedTuple):
         costs = [math.inf if cost is None else cost for cost in map(self.form_cost, models)]
         equations = [(model.expression, cost) for model, cost in zip(models, costs, strict=True)]
         observed = rows._replace(weights=self.likelihood.normalised(rows.weights))
-        parts = _core.scores(observed.for_core(self.likelihood.core), equations, self.limits, self.threads)
+        parts = _core.scores(
+            observed.for_core(self.likelihood.core), equations, self.limits, self.trusts, self.threads
+        )
         return [Score(*one or ()) for one in parts]
 
     def of(self, models: Sequence[Model], fits: Sequence[Refit], rows: Rows) -> list[Score]:

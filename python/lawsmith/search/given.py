@@ -18,7 +18,7 @@ from lawsmith.expression.text import text_name
 from lawsmith.expression.tree import Constant, Sum
 from lawsmith.fit.constraints import NEARLY_ZERO
 from lawsmith.fit.likelihood import Likelihood
-from lawsmith.fit.steps import has_steps
+from lawsmith.fit.steps import step_positions
 from lawsmith.search.curves import counted_from, origins_of
 from lawsmith.search.families import Standard, in_own_names, standard_families
 from lawsmith.search.formulas import UNBOUNDED
@@ -40,7 +40,8 @@ class Given(NamedTuple):
     bounds: tuple[tuple[float, float], ...] = ()
     #: The parameters that the user gave a start.
     started: tuple[int, ...] = ()
-    has_steps: bool = False
+    #: The places among its free constants of the shifts of steps, which have no slope.
+    steps: tuple[int, ...] = ()
 
     def optimum(self, rows: Rows, likelihood: Likelihood, started: Iterable[int]) -> Sum | None:
         """The formula near its best constants; None if it is undefined on a row at every start.
@@ -134,8 +135,9 @@ def _with_values(model: Model, limits: dict, start: dict, bounds: dict, fixed: d
         i: Constant(float(fixed[name]), False, i) for i, name in enumerate(model.parameters) if name in fixed
     }
     expression = model.expression.map(constant=lambda old: values.get(old.parameter, old))  # type: ignore[arg-type]
+    steps = tuple(map(expression.free_positions().index, step_positions(expression)))
     ends = tuple(limits.get(name, UNBOUNDED) for name in model.parameters) if limits else ()
-    return Given(model.with_expression(expression), ends, tuple(started), has_steps(expression))
+    return Given(model.with_expression(expression), ends, tuple(started), steps)
 
 
 def _written(formula: Any, names: tuple[str, ...], functions: tuple[str, ...], meant: list[str]) -> Model:

@@ -19,7 +19,7 @@ from lawsmith.expression.model import Family, Model
 from lawsmith.expression.numeric import evaluate, tidy
 from lawsmith.expression.terms import varying, with_intercept
 from lawsmith.expression.tree import Sum
-from lawsmith.fit.constants import as_fitted
+from lawsmith.fit.constants import as_fitted, refit
 from lawsmith.fit.constraints import FREE, Constraints
 from lawsmith.fit.likelihood import NORMAL, Likelihood
 from lawsmith.limits import Limits
@@ -50,6 +50,8 @@ FENCE = 3.0
 GUESS_NATS = 3.0
 # Two rough fits that differ by less than this share of the noise on every row are one curve.
 SAME_CURVE = 0.05
+# An equation that constraints have flattened to this share of the target's range is a constant.
+FLAT = 1e-4
 # So many of the best standard curves are starts for the equation beam.
 CURVE_STARTS = 2
 # On more rows than this the beam finds a standard form in several columns, with no help from its prior.
@@ -134,9 +136,19 @@ class Proposers(NamedTuple):
 
     def propose(self, rows: Rows) -> Proposals:
         """Short equations for `rows`, which have no gaps."""
-        rows = self._sampled(rows)
-        if self.template is not None:
-            return self._filled(self.template, rows)
+        rows, likelihood, constraints = self._sampled(rows), self.scoring.likelihood, self.scoring.constraints
+        found = self._searched(rows) if self.template is None else self._filled(self.template, rows)
+        if not constraints.shapes:
+            return found
+        fits = [(one, refit(one.expression, rows, likelihood, 1, constraints)) for one in found.models]
+        models = [
+            model.with_expression(one.expression)
+            for model, one in fits
+            if math.isfinite(one.fit.loss) and np.ptp(one.values) > FLAT * np.ptp(rows.y)
+        ]
+        return found._replace(models=self._ranked(models, rows))
+
+    def _searched(self, rows: Rows) -> Proposals:
         column = only_column(rows.X)
         with Progress(self.names, self.target_name) as progress:
             guesses = [model for guess in self.guesses for model in self._fitted(guess, rows)]
@@ -253,7 +265,7 @@ class Proposers(NamedTuple):
 
     def _beams(self, rows: Rows, starts: list[Model], progress: Progress) -> Proposals:
         """The feature beam, and the equation beam from its survivors."""
-        p, (likelihood, limits, coordinates, _, threads, _) = self.parameters, self.scoring
+        p, (likelihood, limits, coordinates, _, threads, *_) = self.parameters, self.scoring
         X, y = coordinates.of_rows(rows.X, rows.y)
         features = self._features(X, y)
         options: dict[str, object] = {

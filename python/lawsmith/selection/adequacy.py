@@ -15,8 +15,9 @@ from lawsmith.split.rows import Rows
 
 # A constant whose variance the others inflate by this factor is fixed by rounding alone.
 SINGULAR = 1e13
-# Two constants trade off if they correlate this closely, and the error of each exceeds its value.
+# Two constants trade off if they correlate this closely, and each lies within so many errors of zero.
 CORRELATED = 0.99
+LOOSE = 2.0
 LEVEL = 0.05
 
 
@@ -28,7 +29,7 @@ def inseparable(fit: Fit, rows: int, has_scale: bool = True) -> list[int]:
     covariance, dispersion = root @ root.T, fit.loss / max(rows - len(root), 1) if has_scale else 1.0
     variances, own = covariance.diagonal().tolist(), fit.information.diagonal().tolist()
     values = fit.expression.free_constants()
-    loose = [i for i, value in enumerate(values) if variances[i] * dispersion > value * value]
+    loose = [i for i, value in enumerate(values) if variances[i] * dispersion * LOOSE**2 > value * value]
 
     def trades_off(i: int) -> bool:
         return any(

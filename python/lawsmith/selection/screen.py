@@ -123,7 +123,9 @@ class Screen:
         return Screened(Sum((*kept, *intercept(expression))), verdicts)
 
     def weighted(self, expression: Sum, rows: Rows) -> Rows:
-        return weighted(expression, rows, self.scoring.likelihood)
+        """The rows for the tests, which find the working rows of a robust loss themselves."""
+        likelihood = self.scoring.likelihood
+        return weighted(expression, rows, likelihood) if likelihood.has_likelihood_ratio else rows
 
     def evidence(self, expression: Sum, selection: Rows, failed: int) -> list[Evidence]:
         """The p-values of each term, given the weighted selection rows."""
@@ -145,7 +147,9 @@ class Screen:
             simpler = self._completed([*others, *varying(rest)], expression)
             if self.scoring.allows(simpler) and np.isfinite(evaluate(simpler, search.X)).all():
                 pruned = simpler
-        return fit(pruned, self.weighted(expression, search), self.scoring.likelihood).expression
+        return fit(
+            pruned, weighted(expression, search, self.scoring.likelihood), self.scoring.likelihood
+        ).expression
 
     def _completed(self, terms: list[Term], original: Sum) -> Sum:
         """The terms with free coefficients and, if allowed, an intercept to take up what was dropped."""

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import stdtr
 
 from lawsmith.expression.tree import Constant, Factor, Sum, Term
-from lawsmith.fit.constants import fit
+from lawsmith.fit.constants import fit, settled
+from lawsmith.fit.constraints import FREE
 from lawsmith.fit.likelihood import LOGISTIC, Likelihood
 from lawsmith.fit.uncertainty import ROUNDING, robust_variance
 from lawsmith.split.correlation import autoregression, whiten
@@ -14,6 +15,8 @@ from lawsmith.split.rows import Rows
 
 # A t-test among fewer blocks of a series has no power, so their whitened rows count one by one.
 FEW_BLOCKS = 6
+# With fewer rows for each column, a robust fit passes through so many that it understates the noise.
+ROWS_PER_COLUMN = 5
 
 #: Degrees of freedom: one number for all tests, or one for each.
 Freedom = int | np.ndarray
@@ -27,6 +30,8 @@ def p_values(
     Test i regresses the target on all of `design.X` and on `rivals[:, i]`, which may be zero. `spent` is
     the number of further constants that were fitted on these rows.
     """
+    if not likelihood.has_likelihood_ratio:
+        design = _with_pseudo_values(design, rivals, likelihood)
     statistic = _robust_t if likelihood.is_regression else _signed_root_deviance
     t, freedom = statistic(design, tested, rivals)
     if design.clusters is None:
@@ -37,6 +42,19 @@ def p_values(
 def first_p_value(design: Rows, likelihood: Likelihood, spent: int = 0) -> float:
     """The test of the first column, given the others."""
     return float(p_values(design, np.zeros(1, dtype=int), np.zeros((len(design.y), 1)), likelihood, spent)[0])
+
+
+def _with_pseudo_values(design: Rows, rivals: np.ndarray, likelihood: Likelihood) -> Rows:
+    """The working rows of a robust fit on these very rows, which holds every null model if they allow that."""
+    columns = np.column_stack([design.X, rivals[:, rivals.any(axis=0)]])
+    columns = _unit_columns(columns if ROWS_PER_COLUMN * columns.shape[1] <= len(columns) else design.X)
+    rows = Rows(columns, design.y, design.weights)
+    start = fit(_linear(columns.shape[1]), rows).expression
+    return settled(start, rows, likelihood, 1, FREE).noise.working(design)
+
+
+def _linear(width: int) -> Sum:
+    return Sum(tuple(Term(Constant(1e-3, True), (Factor(j),)) for j in range(width)))
 
 
 def _unit_columns(matrix: np.ndarray) -> np.ndarray:
@@ -113,10 +131,7 @@ def _signed_root_deviance(design: Rows, tested: np.ndarray, rivals: np.ndarray) 
 
 
 def _logistic(columns: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-    linear = Sum(
-        tuple(Term(Constant(1e-3, True), (Factor(j, Constant(1.0, False)),)) for j in range(columns.shape[1]))
-    )
-    fitted = fit(linear, Rows(columns, y, weights), LOGISTIC)
+    fitted = fit(_linear(columns.shape[1]), Rows(columns, y, weights), LOGISTIC)
     return np.array(fitted.expression.free_constants()), fitted.loss
 
 

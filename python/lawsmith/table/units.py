@@ -101,11 +101,13 @@ def read_units(
     names: Sequence[str],
     encoded: Sequence[str] | None = None,
     target_name: str = "y",
+    *,
+    checks: bool = True,
 ) -> Units | None:
     """Match `units` (by name or by position) to the columns `names`. None when nothing is declared.
 
     The result describes the columns `encoded`, where those differ: the ones not among `names` are
-    indicators, and have no dimension.
+    indicators, and have no dimension. A search that `checks` dimensions is warned of columns without one.
     """
     if units is None and target_unit is None:
         return None
@@ -116,7 +118,7 @@ def read_units(
         for name in encoded
     )
     missing = [name for name, unit in zip(encoded, columns, strict=True) if unit is None]
-    if missing and units is not None:
+    if missing and units is not None and checks:
         warnings.warn(
             f"units cover {len(columns) - len(missing)} of {len(columns)} columns. Nothing is checked where "
             f"{_listed(missing)} take part; give a column that has no unit 'dimensionless'.",

@@ -205,7 +205,7 @@ impl Evaluator {
     /// After [`Self::backward`], the first-order change of the output when a coefficient grows by `step`.
     pub fn response(&self, program: &Program, term: usize, step: f64, out: &mut [f64]) {
         let sensitivity = self.sensitivity(program.terms[term].sum);
-        kernels::zip(out, sensitivity, self.product(term), |w, u| step * u * w);
+        kernels::zip(out, sensitivity, self.product(term), |w, u| finite_or_zero(step * u * w));
     }
 
     pub fn sum(&self, sum: usize) -> &[f64] {

@@ -6,8 +6,10 @@ use crate::{Table, kernels};
 
 /// A shape holds if it is broken by no more than this, in the units of its stencil.
 const TOLERANCE: f64 = 1e-9;
-/// An inequality is fitted with this much to spare, so that it also holds between the points.
+/// An inequality is fitted with this much to spare, so that it also holds between the points. After so many
+/// rounds it does without, since a point that the equation passes through may lie on the very bound.
 const MARGIN: f64 = 1e-6;
+const MARGIN_ROUNDS: usize = 6;
 /// Breaking a shape by one unit at one point first costs this many times the loss, and more in each round.
 const FIRST_STIFFNESS: f64 = 10.0;
 const STIFFER: f64 = 10.0;
@@ -81,7 +83,7 @@ impl Constraints {
         }
         let shifts = self.shapes.iter().map(|shape| vec![0.0; shape.stencil[0].1.rows()]).collect();
         let (shapes, evaluator) = (&self.shapes, Evaluator::default());
-        let mut penalised = Penalised { objective, shapes, shifts, stiffness: 0.0, evaluator };
+        let mut penalised = Penalised { objective, shapes, shifts, stiffness: 0.0, margin: MARGIN, evaluator };
         let mut loss = loss;
         for round in 0..ROUNDS {
             // The loss of an exact fit says nothing of what the shapes will cost, so each round looks again.
@@ -89,6 +91,7 @@ impl Constraints {
             let kept = penalised.stiffness / stiffness;
             penalised.shifts.iter_mut().for_each(|shifts| kernels::scale(shifts, kept));
             penalised.stiffness = stiffness;
+            penalised.margin = if round < MARGIN_ROUNDS { MARGIN } else { 0.0 };
             if !minimise(&mut penalised, program, convergence).is_finite() {
                 break;
             }
@@ -108,18 +111,19 @@ struct Penalised<'a, O> {
     /// Each point's Lagrange multiplier over the stiffness.
     shifts: Vec<Vec<f64>>,
     stiffness: f64,
+    margin: f64,
     evaluator: Evaluator,
 }
 
 impl<O> Penalised<'_, O> {
     /// What is squared at each point of one shape.
     fn excess(&mut self, index: usize, program: &Program) -> Vec<f64> {
-        let shape = &self.shapes[index];
+        let (shape, margin) = (&self.shapes[index], self.margin);
         let mut excess = shape.shortfalls(program, &mut self.evaluator);
         kernels::update(&mut excess, &self.shifts[index], |shortfall, shift| match shortfall + shift {
             excess if shape.is_equality => excess,
-            excess if excess < -MARGIN => 0.0,
-            excess => excess + MARGIN,
+            excess if excess < -margin => 0.0,
+            excess => excess + margin,
         });
         excess
     }

@@ -83,6 +83,7 @@ pub struct Fitter {
     pub jacobian: Vec<f64>,
     /// Each row's root weight in the least-squares step.
     pub seed: Vec<f64>,
+    units: Vec<f64>,
 }
 
 impl Fitter {
@@ -146,14 +147,23 @@ impl Fitter {
 
     /// Solves for the `linear` parameters. One that would pass a bound stays there, and the others are solved again.
     fn project(&mut self, program: &mut Program, sample: &Sample, linear: &[(usize, usize)]) {
-        self.jacobian.resize(linear.len() * sample.rows(), 0.0);
-        for (column, &(parameter, term)) in self.jacobian.chunks_exact_mut(sample.rows()).zip(linear) {
-            let unit = program.unit(program.parameters[parameter]);
-            kernels::zip(column, self.evaluator.product(term), &self.seed, |u, w| unit * u * w);
+        let rows = sample.rows();
+        self.jacobian.resize(linear.len() * rows, 0.0);
+        self.units.clear();
+        for (column, &(parameter, term)) in self.jacobian.chunks_exact_mut(rows).zip(linear) {
+            let (product, mut unit) = (self.evaluator.product(term), program.value(parameter));
+            if unit == 0.0 {
+                // A power of two near the reciprocal keeps the squares in range, and changes no digit.
+                let size = f64::from_bits(kernels::largest_magnitude(product).to_bits() & f64::INFINITY.to_bits());
+                unit = if size > 0.0 { size.recip() } else { 1.0 };
+            }
+            kernels::zip(column, product, &self.seed, |u, w| unit * u * w);
+            self.units.push(unit);
         }
-        let columns: Vec<&[f64]> = self.jacobian.chunks_exact(sample.rows()).collect();
-        for (&(parameter, _), step) in linear.iter().zip(least_squares(&columns, &self.residual)) {
-            program.set(parameter, program.value(parameter) + program.unit(program.parameters[parameter]) * step);
+        let columns: Vec<&[f64]> = self.jacobian.chunks_exact(rows).collect();
+        let steps = least_squares(&columns, &self.residual);
+        for ((&(parameter, _), step), unit) in linear.iter().zip(steps).zip(&self.units) {
+            program.set(parameter, program.value(parameter) + unit * step);
         }
         self.evaluator.add_up(program, 0);
         let is_inside = |&(parameter, _): &(usize, usize)| program.bound_reached(parameter).is_none();

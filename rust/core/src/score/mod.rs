@@ -57,6 +57,8 @@ pub struct Scorer {
     remote: Vec<bool>,
     /// The values that the target keeps to, as a share or a size does.
     bounds: (f64, f64),
+    /// Whether the user vouches for the forms, so that none is penalised as implausible.
+    trusts: bool,
 }
 
 impl Scorer {
@@ -76,6 +78,7 @@ impl Scorer {
             dimensions: columns.map(dimension).collect(),
             bounds: plausibility::bounds(&sample.target),
             binary,
+            trusts: false,
             sample,
         }
     }
@@ -112,7 +115,7 @@ impl Scorer {
         }
         fitter.linearise(&program, &weighted);
         let (constants, resolved) = constants::occam_nats(&program, fitter);
-        let form = form + self.penalty(expression, &program, fitter)?;
+        let form = form + if self.trusts { 0.0 } else { self.penalty(expression, &program, fitter)? };
         // A probability is bounded however large the log-odds grow.
         let is_bounded = weighted.likelihood.is_logistic();
         let extrapolation =
@@ -123,12 +126,12 @@ impl Scorer {
 }
 
 /// The scores of fitted equations over a borrowed table, each given with the cost of its form.
-pub fn score_all(observed: Observed, equations: &[(Sum, f64)], limits: &Limits) -> Vec<Option<Score>> {
+pub fn score_all(observed: Observed, equations: &[(Sum, f64)], limits: &Limits, trusts: bool) -> Vec<Option<Score>> {
     let mut columns: Vec<usize> = equations.iter().flat_map(|(expression, _)| expression.columns()).collect();
     columns.sort_unstable();
     columns.dedup();
-    let scorer =
-        Scorer::new(Sample::of(observed, 0..observed.target.len(), &columns), &limits.over(&columns));
+    let sample = Sample::of(observed, 0..observed.target.len(), &columns);
+    let scorer = Scorer { trusts, ..Scorer::new(sample, &limits.over(&columns)) };
     work::map(equations, |(expression, form)| {
         let (expression, fitter) = (expression.clone().over(&columns), &mut Fitter::default());
         scorer.score(&expression, *form, &Scatter::around(&expression, &scorer.sample, fitter), fitter)

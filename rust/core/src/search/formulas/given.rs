@@ -33,9 +33,9 @@ pub fn fit_given(observed: Observed, formula: &Sum, bounds: &[Bounds], started: 
     let (extents, fitter) = (Extent::of_all(&sample.table), &mut Fitter::default());
     let is_plain = matches!(sample.likelihood, Likelihood::Squares(Variance::Additive | Variance::Known));
 
-    let mut fits = Vec::new();
+    let (mut fits, effort) = (Vec::new(), Effort::for_given(formula));
     for start in weightings(&sample, &few).iter().take(if is_plain { 1 } else { usize::MAX }) {
-        let global = GlobalFit { sample: &start.few, extents: &extents, bounds, started, effort: Effort::THOROUGH };
+        let global = GlobalFit { sample: &start.few, extents: &extents, bounds, started, effort };
         let Some((_, mut rough)) = global.fit(&linear, fitter) else { continue };
         if is_plain {
             let mut program = Program::new(&rough).bounded(bounds);

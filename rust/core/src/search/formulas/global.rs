@@ -10,6 +10,8 @@ use crate::fit::{Convergence, Fitter, Sample};
 
 /// Losses that differ by less than this share belong to one optimum, or to its mirror images.
 const SAME_LOSS: f64 = 1e-4;
+/// A formula of more parameters than this is long.
+const LONG_FORMULA: usize = 20;
 
 /// How hard to look.
 #[derive(Debug, Clone, Copy)]
@@ -38,7 +40,7 @@ impl Effort {
         stops_at_bounds: false,
     };
     /// For a formula that the user believes in.
-    pub const THOROUGH: Self = Self {
+    const THOROUGH: Self = Self {
         starts: (24.0, 400.0),
         stages: [(12, 8), (4, 200)],
         tolerance: 1e-7,
@@ -46,6 +48,12 @@ impl Effort {
         agreeing: 3,
         stops_at_bounds: true,
     };
+
+    /// [`Self::THOROUGH`], but for a formula of dozens of parameters, on which that would take minutes.
+    pub fn for_given(formula: &Sum) -> Self {
+        let is_long = Program::new(formula).parameters.len() > LONG_FORMULA;
+        if is_long { Self { stops_at_bounds: true, ..Self::QUICK } } else { Self::THOROUGH }
+    }
 }
 
 pub struct GlobalFit<'a> {

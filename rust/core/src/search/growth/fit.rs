@@ -60,7 +60,7 @@ impl Objective for Posterior<'_> {
     }
 
     fn normal(&mut self, program: &Program) -> NormalEquations {
-        let Fitter { evaluator, residual, jacobian, seed } = self.fitter;
+        let Fitter { evaluator, residual, jacobian, seed, .. } = self.fitter;
         evaluator.backward(program, seed);
         evaluator.jacobian(program, &self.design.sample.table, jacobian);
         let mut normal = NormalEquations::of_many(jacobian, residual);
