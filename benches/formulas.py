@@ -2,9 +2,9 @@
 
 python benches/formulas.py NIST_FOLDER [--only nist million curves]
 
-The folder holds NIST's nonlinear regression problems: a CSV file for each, and an index.json with the formulas,
-starts and certified values. Each peer gets a ready numpy function and arrays, and NIST's far start.
- lawsmith gets the formula as text and the same arrays. All return constants and standard errors.
+The folder holds NIST's nonlinear regression problems: a CSV file for each, and an index.json with the
+formulas, starts and certified values. Each peer gets a ready numpy function and arrays, and NIST's far
+start. lawsmith gets the formula as text and the same arrays. All return constants and standard errors.
 """
 
 from __future__ import annotations
@@ -76,7 +76,7 @@ def nist(folder: Path) -> None:
     started, alone, scipy, other = times.T
     print(f"with starts: {gmean(scipy / started):.1f}x curve_fit, {gmean(other / started):.1f}x lmfit")
     print(
-        f"without: median {1000 * np.median(alone):.2f} ms, against curve_fit's {1000 * np.median(scipy):.2f} ms with them"
+        f"without: median {1000 * np.median(alone):.2f} ms; curve_fit with: {1000 * np.median(scipy):.2f} ms"
     )
 
 

@@ -1,8 +1,10 @@
-"""How `n_jobs` and `random_state` become the thread count and the seed that the core takes."""
+"""How work is run: the thread count, the seed, and numpy's warnings."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from typing import Any, TypeVar
 from functools import cache
 from numbers import Integral
 
@@ -11,6 +13,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 RandomState = int | np.random.RandomState | None
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _cores = cache(joblib.cpu_count)
 
@@ -36,3 +40,8 @@ def seed_from(random_state: RandomState) -> int:
     if isinstance(random_state, Integral) and 0 <= random_state < 2**32:
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31))
+
+
+def quietly(function: _Function) -> _Function:
+    """For a function whose constants may have run off towards an overflow, which its results then show."""
+    return np.errstate(over="ignore", invalid="ignore", divide="ignore")(function)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from lawsmith._runtime import quietly
 from lawsmith.equation import Equation
 from lawsmith.expression.terms import varying
 from lawsmith.fit.likelihood import Likelihood
@@ -28,7 +29,8 @@ from lawsmith.table.coordinates import Coordinates
 from lawsmith.table.intake import as_numbers
 from lawsmith.table.partitions import gathered
 
-# An equation is clearly better if it is 150 times as probable, which Kass and Raftery call very strong evidence.
+# An equation is clearly better if it is 150 times as probable, which Kass and Raftery call very strong
+# evidence.
 CLEARLY = 5.0
 
 
@@ -49,8 +51,9 @@ def compare(
 ) -> pd.DataFrame:
     """A table of regressors on the rows that they were fitted to, the most probable first.
 
-    `score` is how many nats less probable than the best a model is, and `weight` its share of the probability.
-    `lack_of_fit` is the p-value from replicates or stated errors. All are judged by the first one's likelihood.
+    `score` is how many nats less probable than the best a model is, and `weight` its share of the
+    probability. `lack_of_fit` is the p-value from replicates or stated errors. All are judged by the first
+    one's likelihood.
     """
     named = dict(models) if isinstance(models, Mapping) else dict(enumerate(models))
     if not named or not all(
@@ -87,6 +90,7 @@ def compare(
     return result.sort_values("score", kind="stable")
 
 
+@quietly
 def standing(
     equation: Equation, rows: Rows, codes: np.ndarray | None, likelihood: Likelihood, settings: np.ndarray
 ) -> Standing:
@@ -117,7 +121,7 @@ def standing(
 
 
 def searched_rival(equation: Equation, target: Target, options: RegressionParameters) -> str:
-    """A sentence on whether a search of the target's rows finds anything clearly better than a given formula."""
+    """A sentence on whether a search of the target's rows does clearly better than a given formula."""
     table = target.table.without_idle_columns()
     try:
         rival = search_for(options, target._replace(table=table, recognises=False))

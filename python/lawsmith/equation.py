@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lawsmith import _core
-from lawsmith._runtime import thread_count
+from lawsmith._runtime import quietly, thread_count
 from lawsmith.exceptions import ExtrapolationWarning, UnseenLevelWarning
 from lawsmith.expression.digits import LEAST_DIGITS, needed_digits
 from lawsmith.expression.latex import latex_name, to_latex
@@ -207,7 +207,8 @@ class Equation:
         codes = np.append(self.codes_of(labels), -1)[places]
         if (codes < 0).any():
             message = (
-                f"Column {specimens.column!r} has a label not seen in training, {str(column.iloc[codes.argmin()])!r}. "
+                f"Column {specimens.column!r} has a label not seen in training, "
+                f"{str(column.iloc[codes.argmin()])!r}. "
                 "Such rows get the typical constants, and a wider interval."
             )
             warnings.warn(message, UnseenLevelWarning, stacklevel=5)
@@ -232,6 +233,7 @@ class Equation:
         low, high = self.bounds(self._typical(X, n_jobs)[1], self.codes(X), weights, level)
         return (np.round(low * weights), np.round(high * weights)) if self.likelihood.per else (low, high)
 
+    @quietly
     def bounds(
         self, matrix: np.ndarray, codes: np.ndarray | None, weights: np.ndarray | float, level: float
     ) -> tuple[np.ndarray, np.ndarray]:

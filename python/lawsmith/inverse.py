@@ -69,7 +69,7 @@ def solve(
     weights = np.broadcast_to(weights * check_count("replicates", replicates), len(readings))
     curves = _Curves(equation, column, readings / per, matrix, codes, weights, level)
     calibrated = equation.columns.ranges[column].tolist()
-    grid = _grid(*calibrated, within)
+    grid = _grid(calibrated[0], calibrated[1], within)
     starts = range(0, max(len(readings), 1), READINGS)
     answers = [
         row
@@ -98,7 +98,7 @@ def _others(
     encoding, specimens = equation.columns, equation.fitted.specimens
     others = [j for j in equation.expression.columns() if j != column]
     needed = [encoding.sources[encoding.columns[j].source] for j in others]
-    needed += filter(None, [specimens and specimens.column, equation.likelihood.per])
+    needed += filter(None, [specimens.column if specimens else None, equation.likelihood.per])
     if X is None:
         if needed:
             raise ValueError(

@@ -136,7 +136,8 @@ class FitOptions:
     constraints: Sequence[str] | str | None = None
     #: By column, the (low, high) over which they hold; by default the table's range.
     constraint_range: Mapping[str, Sequence[float]] | None = None
-    #: Functions of your own, such as "sat(u, K) = u/(K + u)", for formulas, guesses, templates and the search.
+    #: Functions of your own, such as "sat(u, K) = u/(K + u)", for formulas, guesses, templates and the
+    #: search.
     functions: Sequence[str] | str | None = None
 
 

@@ -56,5 +56,5 @@ def test_an_interval_that_holds_a_pole_is_open():
 def test_the_search_derives_from_a_family_too():
     model = BeamFeatRegressor().fit(X, 20 * X.conc / (1.3 + X.conc) + (Y - MODEL.predict(X)) / 10)
     assert model.derive("Vmax/Km").value == pytest.approx(model.constants_["Vmax"] / model.constants_["Km"])
-    with pytest.raises(ValueError, match="'k' is not a named constant. Those of the equation are Vmax, Km"):
+    with pytest.raises(ValueError, match=r"'k' is not a named constant\. Those of the equation are Vmax, Km"):
         model.derive("1/k")

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from lawsmith.expression.parse import parse
 from lawsmith.expression.numeric import jacobian
+from lawsmith.expression.parse import parse
 from lawsmith.fit.constants import refit
 from lawsmith.fit.likelihood import NORMAL
 from lawsmith.fit.uncertainty import Linearised, normal_spread

@@ -142,7 +142,7 @@ def _model(command: argparse.ArgumentParser) -> None:
         "--constraint",
         action="append",
         metavar="TEXT",
-        help="such as positive, 'between 0 and 1', 'increasing in dose' or 'through dose=0, y=0' (repeatable)",
+        help="such as positive, 'between 0 and 1', 'increasing in dose' or 'through x=0, y=0' (repeatable)",
     )
     add(
         "--range", action="append", default=[], type=_range, metavar="COLUMN=LOW:HIGH", help="where they hold"

@@ -22,8 +22,8 @@ from lawsmith.exceptions import (
     TimeLimitWarning,
     UnderstatedNoiseWarning,
 )
-from lawsmith.output.summary import Summaries
 from lawsmith.files.atomic import write_whole
+from lawsmith.output.summary import Summaries
 from lawsmith.table.spellings import meanings, unclear_unit
 
 _ASIDE = ("by", "sigma", "exposure", "trials")
@@ -80,8 +80,8 @@ def _estimator(arguments: Namespace, table: Table, roles: Roles, aside: dict[str
                 f"as in --unit {shlex.quote(f'{name}={choices[-1]}')}."
             )
     target_units = {name: table.units.get(name) for name in targets}
-    shared = {"units": units or None, "rows": arguments.rows, "n_jobs": arguments.jobs}
-    regression = aside | {
+    shared: dict[str, Any] = {"units": units or None, "rows": arguments.rows, "n_jobs": arguments.jobs}
+    regression: dict[str, Any] = aside | {
         "noise": arguments.noise,
         "loss": arguments.loss,
         "quantile": arguments.quantile,
@@ -100,10 +100,11 @@ def _estimator(arguments: Namespace, table: Table, roles: Roles, aside: dict[str
             fixed=dict(arguments.fix),
             errors=arguments.errors or "robust",
             search=not arguments.no_search,
-            **shared | regression | {"target_unit": target_unit},
+            target_unit=target_unit,
+            **shared | regression,
         )
     _refuse(arguments, _FORMULA_ONLY, "needs --formula")
-    search = shared | {
+    search: dict[str, Any] = shared | {
         "guesses": arguments.guess,
         "effort": arguments.effort,
         "max_time": arguments.max_time,

@@ -47,7 +47,8 @@ class FormulaRegressor(Regression, FitOptions, BaseEstimator):
     fixed: Mapping[str, float] | None = None
     #: "robust" standard errors allow for unequal noise and dependent rows, and "classical" ones do not.
     errors: str = "robust"
-    #: "independent" or "series" says how the rows depend on one another, which "auto" reads from the residuals.
+    #: "independent" or "series" says how the rows depend on one another, which "auto" reads from the
+    #: residuals.
     rows: str = "auto"
     #: Whether the summary says if a search finds a clearly better equation.
     search: bool = True
@@ -103,9 +104,11 @@ class FormulaRegressor(Regression, FitOptions, BaseEstimator):
     def _complete(self) -> tuple[Equation, ...]:
         """With the profiles and the search's verdict, after which the model holds no rows."""
         self._profile()
-        if (deferred := vars(self).pop("_deferred", None)) and self.search:
-            shared = {one.name: getattr(self, one.name) for one in fields(FitOptions)}
-            options = RegressionParameters(**shared | {"vary": None}, rows=self.rows, n_jobs=self.n_jobs)
+        if (deferred := self.__dict__.pop("_deferred", None)) and self.search:
+            shared: dict[str, Any] = {
+                one.name: getattr(self, one.name) for one in fields(FitOptions) if one.name != "vary"
+            }
+            options = RegressionParameters(**shared, rows=self.rows, n_jobs=self.n_jobs)
             self.results_ = tuple(
                 replace(one, search_note=searched_rival(one, later.target, options))
                 for one, later in zip(self.results_, deferred, strict=True)

@@ -27,7 +27,7 @@ from lawsmith.output.summary import Summaries, Summary
 from lawsmith.pipeline.target import Target
 from lawsmith.selection.adequacy import ChiSquared, chi_squared
 from lawsmith.table.frames import Frame
-from lawsmith.table.partitions import gathered
+from lawsmith.table.partitions import gathered, is_partitioned
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -143,7 +143,7 @@ class Regression(Output, RegressorMixin):
 
     @property
     def varying_(self) -> Any:
-        """A table with a row for each constant: whether it varies by specimen, and the p-value that it does not."""
+        """A table with a row for each constant: whether it varies, and the p-value that it does not."""
         return self._each(vary_table)
 
     @property
@@ -178,6 +178,9 @@ def each_target(y: Any) -> Iterator[Any]:
     """`y`, or each of its columns as a named series."""
     if y is None or (not isinstance(y, Mapping) and (len(shape := _shape(y)) != 2 or shape[1] == 1)):
         yield y
+        return
+    if is_partitioned(y):  # each must be computed beside its own rows of X
+        yield from (y[name] for name in y.columns)
         return
     frame = Frame(y)
     frame.positions()

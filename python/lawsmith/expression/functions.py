@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from lawsmith.expression import algebra
 from lawsmith.expression.parse import parse
@@ -13,7 +13,8 @@ from lawsmith.expression.tree import Sum
 _DEFINITION = re.compile(r"\s*(\w+)\s*\(([^()]*)\)\s*=(.*)", re.S)
 
 
-class Function(NamedTuple):
+@dataclass(frozen=True)
+class Function:
     name: str
     arguments: tuple[str, ...]
     body: str

@@ -50,8 +50,8 @@ def parse(
 
     A name that is not in `names` is a parameter, the same wherever it stands, or an error if `constants` is
     false. Numbers with a decimal point are fitted constants too, unless all are `exact`, as whole numbers
-    and `pi` always are. The summands stay as they were written, and a leading `y =` is skipped. `values` holds
-    what some names stand for, as in the body of a function.
+    and `pi` always are. The summands stay as they were written, and a leading `y =` is skipped.
+    `values` holds what some names stand for, as in the body of a function.
     """
     scope = _Scope(names, constants, exact, functions or {}, hole, values or {})
     if not isinstance(equation, str) and not hasattr(equation, "free_symbols"):

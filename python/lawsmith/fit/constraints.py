@@ -19,7 +19,7 @@ from lawsmith.table.encoding import Encoding
 # The points at which a shape is enforced and checked.
 POINTS = 4096
 # Differences span these shares of a column's range: short, and yet far above rounding.
-STEPS = {1: 1e-4, 2: 1e-3}
+STEPS = {1: 1e-6, 2: 1e-4}
 # The printed digits keep a point that the equation passes through to this share of the target's range.
 PRINTED = 1e-4
 # A product has no slope in a factor that is zero, so a constant starts, or stops, this far from it.

@@ -50,7 +50,8 @@ class Likelihood(ABC):
     #: Its name in the core and in saved models, and the kind of problem for scorers and selectors.
     name: str
     problem_type: str
-    #: Whether the equation predicts the target itself, and the core's likelihood for its `Noise.working` rows.
+    #: Whether the equation predicts the target itself, and the core's likelihood for its `Noise.working`
+    #: rows.
     is_regression: bool
     working: str
     #: Whether those rows are the likelihood itself, and whether the ratio of two likelihoods is a test.

@@ -24,7 +24,8 @@ LEVEL = 0.1
 ROUNDS = 3
 # With fewer degrees of freedom than this left, the choice starts from no constant varying instead of all.
 LEAST_FREEDOM = 3
-# Among this many specimens, a constant whose estimates scatter by this many times their variance plainly varies.
+# Among this many specimens, a constant whose estimates scatter by this many times their variance plainly
+# varies.
 MANY = 50
 PLAIN_EXCESS = 3.0
 # The median of a squared standard normal.
@@ -76,7 +77,7 @@ class Specimens:
         squares = sum(
             (_core.evaluate(typical.with_free_values(one), X, 1) - values) ** 2 for one in some.tolist()
         )
-        return squares / len(some) * (count + 1) / (count - 1)
+        return np.asarray(squares) / len(some) * (count + 1) / (count - 1)
 
 
 def edges_of(codes: np.ndarray, count: int) -> list[int]:
@@ -217,7 +218,7 @@ class BySpecimen(NamedTuple):
     def chosen(
         self, fit: SpecimenFit, noise: Noise, covariances: np.ndarray, *, stepwise: bool
     ) -> tuple[SpecimenFit, Noise, tuple[float, ...]]:
-        """The p-value that each constant is shared. If `stepwise`, those vary for which it is below `LEVEL`."""
+        """The p-value that each constant is shared. If `stepwise`, those below `LEVEL` vary."""
         objective, first, seen = self.likelihood.tested(self.rows, noise), fit, {fit.varies}
         plain = _plainly_varying(fit, covariances)
         if not all(plain):
@@ -252,4 +253,7 @@ def _inverses(information: np.ndarray) -> np.ndarray:
     scales = np.sqrt(np.einsum("ijj->ij", information))
     shrink = 1 / np.where(scales > 1e-120, scales, 1.0)
     shrink = shrink[:, :, None] * shrink[:, None, :]
-    return np.linalg.inv(np.nan_to_num(information * shrink) + 1e-14 * np.eye(len(scales.T))) * shrink
+    return (
+        np.linalg.inv(np.clip(np.nan_to_num(information * shrink), -1, 1) + 1e-14 * np.eye(len(scales.T)))
+        * shrink
+    )

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,7 +29,6 @@ EDGE = 1e-12
 class Stated(Normal):
     """The core estimates the noise. No row is a gross error, since the user has said how far rows stray."""
 
-    name: ClassVar[str]  # type: ignore[misc]
     #: The column of each row's standard deviation, exposure or trials.
     column: str | None = None
 

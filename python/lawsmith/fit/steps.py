@@ -65,7 +65,7 @@ def _steps(expression: Sum) -> Iterator[_Step]:
 def _profile(
     expression: Sum, step: _Step, rows: Rows, loss: Callable[[np.ndarray], np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The shifts at which one row after another changes sides, and the loss between each two less a constant."""
+    """The shifts at which a row changes sides, and the loss between each two, but for a constant."""
     off, on = (
         evaluate(expression.with_constants({step.position: Constant(far * step.factor, True)}), rows.X)
         for far in (-np.inf, np.inf)

@@ -28,7 +28,7 @@ class Classifier(Protocol):
 
 
 def measurements(equation: Equation, X: Any, y: Any, rows: int) -> np.ndarray:
-    """The target as numbers over any exposure or trials, or a classifier's as labels, with NaN for its gaps."""
+    """The target over any exposure or trials, or a classifier's labels, with NaN for its gaps."""
     values = as_series(np.ravel(y))
     if len(values) != rows:
         raise ValueError(f"X has {rows} rows but y has {len(values)}. Pass one value of y for each row.")

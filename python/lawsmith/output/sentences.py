@@ -97,11 +97,12 @@ def _stated_noise(equation: Equation) -> str | None:
             if additive <= 1:
                 return f"With the standard deviations in {likelihood.column}, {test}."
             return (
-                f"The standard deviations in {likelihood.column} are understated, or the equation is incomplete: "
-                f"{test}. Intervals take them {additive:.2f} times as large."
+                f"The standard deviations in {likelihood.column} are understated, or the equation is "
+                f"incomplete: {test}. Intervals take them {additive:.2f} times as large."
             )
         case Counts() if proportional:
-            return f"The target is a count, and overdispersed: its variance is m + {number(proportional**2)}*m^2 at the mean m."
+            variance = f"m + {number(proportional**2)}*m^2"
+            return f"The target is a count, and overdispersed: its variance is {variance} at the mean m."
         case Counts():
             return "The target is a count, with Poisson noise."
         case Shares(column=None):
@@ -110,7 +111,8 @@ def _stated_noise(equation: Equation) -> str | None:
             spread = f"{additive**2:.2f} times the binomial variance" if additive > 1 else "binomial noise"
             return f"The target counts the successes out of {likelihood.column}, with {spread}."
         case Heavy():
-            return f"The noise has heavy tails: Student's t on {STUDENT_FREEDOM} degrees of freedom, of scale {number(additive)}."
+            shape = f"Student's t on {STUDENT_FREEDOM} degrees of freedom"
+            return f"The noise has heavy tails: {shape}, of scale {number(additive)}."
         case Quantile():
             return f"The equation describes the {likelihood.level:g} quantile of the target."
         case OwnLoss():

@@ -10,10 +10,10 @@ import pandas as pd
 
 from lawsmith.equation import Equation
 from lawsmith.expression.numeric import jacobian
-from lawsmith.output.constants import read_derived
 from lawsmith.expression.terms import alone, constants_as_columns, free_names
 from lawsmith.expression.tree import Call, Constant, Factor, Sum, Term
 from lawsmith.fit.specimens import Specimens
+from lawsmith.output.constants import read_derived
 from lawsmith.table.columns import Column
 from lawsmith.table.encoding import Encoding
 
@@ -45,7 +45,7 @@ def specimen_table(equation: Equation, derived: Mapping[str, str] | None = None)
                 for j in quantity.columns()
             }
             quantity = quantity.map(column=moved.__getitem__)
-            read = [one.parameter for _, one in quantity.parameters()]
+            read = [one.parameter or 0 for _, one in quantity.parameters()]
             columns[name], slopes = jacobian(quantity, specimens.values)
             variances[name] = np.einsum(
                 "si,sij,sj->s", slopes, specimens.covariances[:, read][:, :, read], slopes

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lawsmith._runtime import quietly
 from lawsmith.equation import Design, Equation, Testing
 from lawsmith.expression.model import Family, Model
 from lawsmith.expression.terms import constant, constants_as_columns, shape, varying, with_intercept
@@ -17,9 +18,9 @@ from lawsmith.pipeline.specimens import Cohort, Solved
 from lawsmith.pipeline.target import Target
 from lawsmith.score.dependence import drift_saving
 from lawsmith.score.specimens import aligned, specimen_score
+from lawsmith.search.curves import MANY_CURVES
 from lawsmith.search.given import named
 from lawsmith.search.proposers import Proposers
-from lawsmith.search.curves import MANY_CURVES
 from lawsmith.selection.choice import Failure
 from lawsmith.selection.evidence import ALL_PARTS, INNER_CONSTANT, Evidence
 from lawsmith.selection.front import MOST_RIVALS, RIVAL_NATS, Rival
@@ -31,7 +32,8 @@ from lawsmith.table.gaps import searchable
 # The form is chosen on this many specimens and this many of their rows.
 SPECIMENS = 48
 ROWS = 4000
-# So many proposals of each round are fitted to the specimens, and so many of the best get a choice of shared constants.
+# So many proposals of each round are fitted to the specimens, and so many of the best get a choice of
+# shared constants.
 PROPOSALS = 40
 FINALISTS = 16
 
@@ -41,6 +43,7 @@ class _Entry(NamedTuple):
     length: float
 
 
+@quietly
 def common_form(proposers: Proposers, target: Target, vary: Any) -> Equation:
     """Propose forms for the pooled rows, and again for rows that the best of those has aligned."""
     p, table, scoring = proposers.parameters, target.table, proposers.scoring
@@ -56,7 +59,7 @@ def common_form(proposers: Proposers, target: Target, vary: Any) -> Equation:
     drift = search.drift_length()
 
     def evidence_for(entry: _Entry) -> Evidence:
-        """Mere drift gives a form so short a description no more often than the ratio of their probabilities."""
+        """Mere drift makes a form so probable no more often than the ratio of the two probabilities."""
         found = search.evidence(entry.solved)
         return found._replace(
             p_value=max(found.p_value, math.exp(min(entry.length - drift + math.log(2), 0.0)))
@@ -184,7 +187,7 @@ class _Search(NamedTuple):
         )
 
     def _briefest(self, entry: _Entry) -> _Entry:
-        """With those constants shared that shorten its description. Tests later decide for the chosen form."""
+        """With those constants shared that shorten its description. Tests decide for the chosen form."""
         while True:
             _, problem, fit, noise, _ = solved = entry.solved
             objective = problem.likelihood.objective(problem.rows, noise)
@@ -225,8 +228,8 @@ class _Search(NamedTuple):
         for place, column in enumerate(columns):
             mean = Call("group", constant(float(problem.rows.X[:, place].mean()), free=False))
             without = problem.expression.map(
-                column=lambda j, place=place, mean=mean: mean if j == place else j
-            )  # type: ignore[misc]
+                column=[*range(place), mean, *range(place + 1, len(columns))].__getitem__
+            )
             choices = math.log(scoring.width) + ALL_PARTS + INNER_CONSTANT
             held[column] = overall if len(columns) == 1 else against(without, fit.varies, fit.values, choices)
         return Evidence(model.expression.terms[0], overall, held)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawsmith._runtime import quietly
 from lawsmith.equation import Design, Equation, Testing
 from lawsmith.expression.numeric import evaluate
 from lawsmith.expression.terms import free_names
@@ -60,6 +61,7 @@ class Deferred(NamedTuple):
     fitted: Refit | None
     constraints: Constraints
 
+    @quietly
     def completed(self, equation: Equation) -> Equation:
         """With the profile of each constant, and what the residuals say of the formula."""
         if self.fitted is None:
@@ -87,12 +89,13 @@ class Deferred(NamedTuple):
         )
 
 
+@quietly
 def fit_formula(target: Target, settings: FormulaSettings) -> tuple[Equation, Deferred]:
     given, notes = settings.given, list(target.table.notes)
     complete = complete_rows(target.table, given.model.expression.columns()) if target.table.gappy else None
     if complete is not None:
         notes.append(
-            f"Left out {np.count_nonzero(~complete)} of {len(complete)} rows, where a column of the formula has a gap."
+            f"Left out {np.count_nonzero(~complete)} of {len(complete)} rows, where the formula reads a gap."
         )
         target = target.take(np.flatnonzero(complete))
     rows, count = target.rows, len(target.y)
@@ -220,8 +223,12 @@ def _reached(expression: Sum, given: Given) -> dict[int, float]:
 
 
 def _at_bounds(fitted: FittedModel, reached: dict[int, float]) -> FittedModel:
+    """With a bound of zero in the place of the tiny number that stood for it, unless that divides."""
+    divisors = {one.constant.parameter for one in fitted.expression.factors() if one.constant and one.exponent.value < 0}
+
     def moved(old: Constant) -> Constant:
-        return old._replace(value=reached[old.parameter]) if old.parameter in reached else old
+        is_moved = old.parameter in reached and old.parameter not in divisors
+        return old._replace(value=reached[old.parameter]) if is_moved and old.parameter is not None else old
 
     expression = fitted.expression.map(constant=moved)
     values = dict(zip(expression.free_positions(), expression.free_constants(), strict=True))

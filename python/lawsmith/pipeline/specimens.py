@@ -20,7 +20,7 @@ from lawsmith.pipeline.target import Target
 from lawsmith.split.rows import Rows
 from lawsmith.table.groups import Labels
 
-# The standard error of a median, as a multiple of a mean's, and of a normal sample's standard deviation to its MAD.
+# Of normal values: the ratio of a median's standard error to a mean's, and of their deviation to their MAD.
 MEDIAN_ERROR = math.sqrt(math.pi / 2)
 MAD_TO_DEVIATION = 1.4826
 

@@ -1,4 +1,4 @@
-"""One target of a regression, with all that the user says of it: its likelihood, specimens and constraints."""
+"""One target of a regression, with its likelihood, specimens and constraints."""
 
 from __future__ import annotations
 
@@ -61,7 +61,8 @@ class Target(NamedTuple):
         constraints = read_constraints(
             options.constraints, options.constraint_range, table.encoding, table.X, y, name
         )
-        recognises = options.noise == "auto" and likelihood is NORMAL and table.partitions is None
+        is_whole = table.partitions is None or table.partitions.rows == table.partitions.sample_rows
+        recognises = options.noise == "auto" and likelihood is NORMAL and is_whole
         return cls(table, name, y, likelihood, groups, specimens, constraints, recognises)
 
     def take(self, index: np.ndarray) -> Target:

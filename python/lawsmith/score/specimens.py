@@ -19,6 +19,8 @@ VARIANCE_NATS = 1.5
 SHARES = (0.03, 0.3, 1.0, 3.0)
 # The specimens' constants have Student's tails, so that one odd specimen does not decide the form.
 TAIL_FREEDOM = 8
+# Information beyond this comes from constants that have run off towards an overflow.
+WILD = 1e100
 # Real specimens share small departures from their law, which an unusual form can fit again in each of them.
 # So the nats of a form beyond those of a common family count as often as the root of their number.
 COMMON_NATS = 4.0
@@ -60,7 +62,7 @@ def _departures(own: np.ndarray, slopes: np.ndarray, edges: list[int]) -> float:
         gaps = own - np.median(own, axis=0)
         deviations = np.quantile(np.abs(gaps), 0.68, axis=0) + 1e-150
         gaps, information = gaps / deviations, informations(slopes * deviations, edges)
-        if not np.isfinite(information).all():
+        if not np.abs(information).max() < WILD:
             return math.inf
         # In the axes of a specimen's information, each direction has an Occam factor of its own.
         precisions, axes = np.linalg.eigh(information)

@@ -21,7 +21,8 @@ from lawsmith.search.families import in_own_names
 from lawsmith.search.formulas import UNBOUNDED, Formula, fit_formulas
 from lawsmith.split.rows import Rows
 
-# The user's functions share the prior of a common family, in nats. So many calls are tried, and so many proposed.
+# The user's functions share the prior of a common family, in nats. So many calls are tried, and so many
+# proposed.
 FUNCTION_NATS = 3.0
 MOST_CALLS = 120
 PROPOSED = 4

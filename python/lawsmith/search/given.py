@@ -1,4 +1,4 @@
-"""Read a formula that the user believes in, with its starts, bounds and fixed values, and find its optimum."""
+"""Read the user's formula, with its starts, bounds and fixed values, and find its optimum."""
 
 from __future__ import annotations
 
@@ -72,12 +72,12 @@ def misspelling(model: Model, names: Sequence[str], meant: Collection[str] = ())
     for constant in (one for one in model.parameters if one not in meant):
         for column in names:
             if _is_nearly(constant, column, is_read=column in read):
-                return f"{constant!r} is not a column, so it would be a fitted constant. Did you mean {column!r}?"
+                return f"{constant!r} is not a column, and would be fitted. Did you mean {column!r}?"
     return ""
 
 
 def _is_nearly(constant: str, column: str, *, is_read: bool) -> bool:
-    """`conc0` and `dose50` name values of a column, and `k` beside a column `K` that is read is another thing."""
+    """`conc0` names a value of a column, and `Rate` beside a column `rate` that is read is another thing."""
     constant, column = constant.casefold(), column.casefold()
     if abs(len(constant) - len(column)) > 2 or len(column) < 3 or len(constant) < 3:
         return False
@@ -130,11 +130,13 @@ def _with_values(model: Model, limits: dict, start: dict, bounds: dict, fixed: d
         for index, name in enumerate(model.parameters)
         if name in start
     }
-    values = {index: Constant(value, True, index) for index, value in started.items()}
+    values: dict[int | None, Constant] = {
+        index: Constant(value, True, index) for index, value in started.items()
+    }
     values |= {
         i: Constant(float(fixed[name]), False, i) for i, name in enumerate(model.parameters) if name in fixed
     }
-    expression = model.expression.map(constant=lambda old: values.get(old.parameter, old))  # type: ignore[arg-type]
+    expression = model.expression.map(constant=lambda old: values.get(old.parameter, old))
     steps = tuple(map(expression.free_positions().index, step_positions(expression)))
     ends = tuple(limits.get(name, UNBOUNDED) for name in model.parameters) if limits else ()
     return Given(model.with_expression(expression), ends, tuple(started), steps)
@@ -143,8 +145,8 @@ def _with_values(model: Model, limits: dict, start: dict, bounds: dict, fixed: d
 def _written(formula: Any, names: tuple[str, ...], functions: tuple[str, ...], meant: list[str]) -> Model:
     def unknown(name: str, _: list[Sum]) -> Sum:
         raise ValueError(
-            f"{name!r} is not a known function. {_family_hint(name)}Define it in functions=, or have the search "
-            "fill it in with BeamFeatRegressor(template=...)"
+            f"{name!r} is not a known function. {_family_hint(name)}Define it in functions=, or have the "
+            "search fill it in with BeamFeatRegressor(template=...)"
         )
 
     try:
@@ -155,9 +157,8 @@ def _written(formula: Any, names: tuple[str, ...], functions: tuple[str, ...], m
         raise ValueError(f"{question} If it is a constant, give it a start or bounds, or rename it.")
     if not model.expression.columns():
         listed = ", ".join(map(text_name, names[:8])) + ", ..." * (len(names) > 8)
-        raise ValueError(
-            f"The formula {str(formula)!r} reads none of the columns {listed}. {_family_hint(str(formula))}".rstrip()
-        )
+        hint = _family_hint(str(formula))
+        raise ValueError(f"The formula {str(formula)!r} reads none of the columns {listed}. {hint}".rstrip())
     return model._replace(family=Family(FORMULA, str(formula).strip()))
 
 

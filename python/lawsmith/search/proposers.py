@@ -179,7 +179,7 @@ class Proposers(NamedTuple):
         return [models[index] for index in np.argsort([score.length for score in scores], kind="stable")]
 
     def _merged(self, guesses: list[Model], others: list[Model], rows: Rows) -> list[Model]:
-        """A guess takes the place and the prior of any other spelling of its curve, and so keeps its names."""
+        """A guess takes the place and the prior of another spelling of its curve, and keeps its names."""
         for index, guess in enumerate(guesses):
             values, count = evaluate(guess.expression, rows.X), len(guess.expression.free_constants())
             reach = SAME_CURVE * np.std(rows.y - self.scoring.likelihood.mean(values)) + 1e-9 * np.abs(values)
@@ -329,7 +329,7 @@ def _required(required: Any, encoding: Encoding) -> frozenset[int]:
         ]
         if len(own) != 1 or own[0] in encoding.idle:
             raise ValueError(
-                f"require must name columns that vary and hold numbers or two levels, which {name!r} does not. "
+                f"require must name columns that vary and hold numbers or two levels: {name!r} does not. "
                 f"The columns are {', '.join(map(repr, encoding.names[:8]))}."
             )
         found.update(own)

@@ -202,10 +202,12 @@ class _Filler(NamedTuple):
         found = Given(Model(whole)).optimum(self.rows, self.scoring.likelihood, range(first, count))
         if found is None:
             return None
-        best = {one.parameter: one for one, _ in found.constants() if one.parameter is not None}
+        best: dict[int | None, Constant] = {
+            one.parameter: one for one, _ in found.constants() if one.parameter is not None
+        }
         skeleton, *holes = (
             one.map(lambda old: best.get(old.parameter, old)) for one in (filling.skeleton, *holes)
-        )  # type: ignore[arg-type]
+        )
         return Filling(skeleton, tuple(hole.unnamed() for hole in holes))
 
     def _without_redundancy(self, filling: Filling) -> Filling:
@@ -247,8 +249,10 @@ class _Filler(NamedTuple):
             functions=template.functions,
             hole=lambda name, _: holes[name],
         )
-        values = {one.parameter: one for one, _ in filling.skeleton.constants() if one.parameter is not None}
-        expression = read.expression.map(lambda old: values.get(old.parameter, old))  # type: ignore[arg-type]
+        values: dict[int | None, Constant] = {
+            one.parameter: one for one, _ in filling.skeleton.constants() if one.parameter is not None
+        }
+        expression = read.expression.map(lambda old: values.get(old.parameter, old))
         costs = (
             _core.form_cost(hole, None, max(len(columns), 2), Limits()) or 0.0
             for hole, columns in zip(filling.holes, template.holes.values(), strict=True)

@@ -1,4 +1,4 @@
-"""Whether a given formula suits its rows: lack of fit, stated errors, and constants that cannot be separated."""
+"""Whether a given formula suits its rows: lack of fit, stated errors, and inseparable constants."""
 
 from __future__ import annotations
 

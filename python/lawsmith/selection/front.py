@@ -124,7 +124,8 @@ class Comparison(NamedTuple):
                 verdict = (
                     f"its score is {behind:.1f} nats worse" if behind > 0 else "it did not pass the tests"
                 )
-                outcome = f"fits as {to_text(found.fitted.expression, names, LEAST_DIGITS)}, with {error} {ours} against {theirs}, and {verdict}"
+                text = to_text(found.fitted.expression, names, LEAST_DIGITS)
+                outcome = f"fits as {text}, with {error} {ours} against {theirs}, and {verdict}"
             yield f"The guess {family.formula} {outcome}."
 
     def _distinct(self, final: FittedModel, candidates: list[Candidate] | None = None) -> list[Candidate]:

@@ -105,7 +105,7 @@ def with_priors(grown: Grown, rows: Rows, likelihood: Likelihood, rough: Sum) ->
 
 
 def without_gross_errors(rows: Rows, expression: Sum, likelihood: Likelihood) -> Rows:
-    """The rows that growth fits. A gross error would take up a term of its own. Beside a constant, none is."""
+    """Working rows for growth, in which each would take up a term. Beside a constant, no row is one."""
     if not likelihood.is_squares:
         return weighted(expression, rows, likelihood)
     kept = likelihood.noise(rows, evaluate(expression, rows.X)).weights > 0

@@ -45,7 +45,7 @@ def first_p_value(design: Rows, likelihood: Likelihood, spent: int = 0) -> float
 
 
 def _with_pseudo_values(design: Rows, rivals: np.ndarray, likelihood: Likelihood) -> Rows:
-    """The working rows of a robust fit on these very rows, which holds every null model if they allow that."""
+    """The working rows of a robust fit on these very rows, which holds every null model if it can."""
     columns = np.column_stack([design.X, rivals[:, rivals.any(axis=0)]])
     columns = _unit_columns(columns if ROWS_PER_COLUMN * columns.shape[1] <= len(columns) else design.X)
     rows = Rows(columns, design.y, design.weights)

@@ -63,6 +63,6 @@ def specimen_labels(column: pd.Series) -> Labels:
         )
     if 2 * len(names) > len(codes):
         raise ValueError(
-            f"Column {column.name!r} has {len(names)} labels in {len(codes)} rows. A specimen needs several rows."
+            f"Column {column.name!r} has {len(names)} labels in {len(codes)} rows. Each needs several."
         )
     return Labels(str(column.name), tuple(names), codes)

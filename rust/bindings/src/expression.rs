@@ -93,7 +93,9 @@ impl Tree {
         let write_factor = |factor: &Factor| {
             let base = match &factor.base {
                 Base::Column(column) => column.into_pyobject(py)?.into_any(),
-                Base::Call(function, argument) => new.call1((&self.call, (function.name(), self.sum(py, argument)?)))?,
+                Base::Call(function, argument) => {
+                    new.call1((&self.call, (function.name(), self.sum(py, argument)?)))?
+                }
             };
             new.call1((&self.factor, (base, constant(factor.exponent)?)))
         };

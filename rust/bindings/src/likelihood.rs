@@ -54,7 +54,10 @@ impl GivenConstraints<'_> {
         let columns = expression.columns();
         let table = |(weight, points): &(f64, Matrix)| {
             let points = points.view();
-            (*weight, Table::new(points.nrows(), columns.iter().map(|&column| points.column(column).to_vec())))
+            (
+                *weight,
+                Table::new(points.nrows(), columns.iter().map(|&column| points.column(column).to_vec())),
+            )
         };
         let shapes = self.1.iter().map(|&(ref stencil, bound, is_equality)| Shape {
             stencil: stencil.iter().map(table).collect(),

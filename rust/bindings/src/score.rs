@@ -31,7 +31,8 @@ fn scores(
     let observed = rows.observed()?;
     let equations: Vec<_> = equations.into_iter().map(|(expression, cost)| (expression.0, cost)).collect();
     let cells = observed.target.len() * equations.len();
-    let scores = over_rows(py, cells, threads, |_| Ok(score::score_all(observed, &equations, &limits.0, trusts)))?;
+    let scores =
+        over_rows(py, cells, threads, |_| Ok(score::score_all(observed, &equations, &limits.0, trusts)))?;
     Ok(scores
         .into_iter()
         .map(|one| one.map(|one| [one.form, one.extrapolation, one.constants, one.misfit]))

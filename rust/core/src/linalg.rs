@@ -116,8 +116,10 @@ fn short_dot(x: &[f64], y: &[f64]) -> f64 {
 /// variance, and what is not finite in it counts as zero.
 pub fn inverse_root(information: &[f64]) -> Vec<f64> {
     let size = information.len().isqrt();
-    let shrink = |i: usize| Some(information[i * size + i].sqrt().recip()).filter(|s| s.is_finite()).unwrap_or(1.0);
-    let scaled = Mat::from_fn(size, size, |i, j| finite_or_zero(information[i * size + j] * shrink(i) * shrink(j)));
+    let shrink =
+        |i: usize| Some(information[i * size + i].sqrt().recip()).filter(|s| s.is_finite()).unwrap_or(1.0);
+    let scaled =
+        Mat::from_fn(size, size, |i, j| finite_or_zero(information[i * size + j] * shrink(i) * shrink(j)));
     let Ok(eigen) = scaled.self_adjoint_eigen(Side::Lower) else { return vec![f64::NAN; information.len()] };
     let entry = |i: usize, j: usize| eigen.U()[(i, j)] / eigen.S()[j].max(1e-15).sqrt() * shrink(i);
     (0..information.len()).map(|index| entry(index / size, index % size)).collect()

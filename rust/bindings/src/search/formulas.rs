@@ -57,10 +57,16 @@ fn fit_specimens<'py>(
     threads: usize,
 ) -> PyResult<(Output<'py>, Output<'py>)> {
     let (Expression(expression), varies, constraints) = model;
-    let (observed, constraints, mut values) = (rows.observed()?, &constraints.of(&expression)?, values.values().to_vec());
-    let specimens = Specimens { expression: &expression, observed, edges: &edges, varies: &varies, constraints };
+    let (observed, constraints, mut values) =
+        (rows.observed()?, &constraints.of(&expression)?, values.values().to_vec());
+    let specimens =
+        Specimens { expression: &expression, observed, edges: &edges, varies: &varies, constraints };
     let job = |stop: &Stop| {
-        if restart { formulas::fit_each(specimens, &mut values, stop) } else { specimens.fit(&mut values, stop) }
+        if restart {
+            formulas::fit_each(specimens, &mut values, stop)
+        } else {
+            specimens.fit(&mut values, stop)
+        }
     };
     let losses = over_rows(py, PASSES * observed.target.len(), threads, job)?;
     Ok((values.into_pyarray(py), losses.into_pyarray(py)))

@@ -132,7 +132,9 @@ impl Program {
 
     /// A parameter's entry among the `bounds` of the model's table.
     pub fn bounds_among(&self, bounds: &[Bounds], parameter: usize) -> Bounds {
-        self.name(parameter).and_then(|name| bounds.get(name).copied()).unwrap_or((f64::NEG_INFINITY, f64::INFINITY))
+        self.name(parameter)
+            .and_then(|name| bounds.get(name).copied())
+            .unwrap_or((f64::NEG_INFINITY, f64::INFINITY))
     }
 
     /// The direction in which a parameter cannot move, if it lies at a bound.
@@ -148,7 +150,11 @@ impl Program {
         let position = |index: usize| kept.binary_search(&index).ok();
         Self {
             parameters: kept.iter().map(|&index| self.parameters[index]).collect(),
-            repeats: self.repeats.iter().filter_map(|&(index, place)| Some((position(index)?, place))).collect(),
+            repeats: self
+                .repeats
+                .iter()
+                .filter_map(|&(index, place)| Some((position(index)?, place)))
+                .collect(),
             named: self.named.iter().filter_map(|&(name, index)| Some((name, position(index)?))).collect(),
             bounds: kept.iter().filter_map(|&index| self.bounds.get(index).copied()).collect(),
             ..self.clone()

@@ -9,11 +9,14 @@ const TOLERANCE: f64 = 1e-9;
 /// An inequality is fitted with this much to spare, so that it also holds between the points. After so many
 /// rounds it does without, since a point that the equation passes through may lie on the very bound.
 const MARGIN: f64 = 1e-6;
-const MARGIN_ROUNDS: usize = 6;
+const MARGIN_ROUNDS: usize = 8;
 /// Breaking a shape by one unit at one point first costs this many times the loss, and more in each round.
 const FIRST_STIFFNESS: f64 = 10.0;
 const STIFFER: f64 = 10.0;
-const ROUNDS: usize = 12;
+const STIFFER_ROUNDS: usize = 11;
+const ROUNDS: usize = 20;
+/// The penalty covers only points that have been broken, and takes in about this many in a round.
+const NEW_POINTS: usize = 32;
 
 /// At every point, a weighted sum of the expression's values must reach `bound`: a value, a slope or a curvature.
 #[derive(Debug, Clone)]
@@ -34,19 +37,40 @@ impl Shape {
         shortfalls
     }
 
-    /// The worst breach: infinite where the expression is undefined.
-    pub fn breach(&self, program: &Program) -> f64 {
-        let breach = |shortfall: f64| match shortfall {
+    /// How far each point is from obeying: infinitely where the expression is undefined.
+    fn breaches(&self, program: &Program) -> impl Iterator<Item = f64> {
+        self.shortfalls(program, &mut Evaluator::default()).into_iter().map(|shortfall| match shortfall {
             _ if shortfall.is_nan() => f64::INFINITY,
             _ if self.is_equality => shortfall.abs(),
             _ => shortfall,
-        };
-        self.shortfalls(program, &mut Evaluator::default()).into_iter().map(breach).fold(0.0, f64::max)
+        })
+    }
+
+    pub fn breach(&self, program: &Program) -> f64 {
+        self.breaches(program).fold(0.0, f64::max)
+    }
+
+    /// Adds to `points` some that are broken, from the worst to the mildest. At first it adds a few of all.
+    fn watch_breaches(&self, program: &Program, points: &mut Vec<usize>) {
+        if points.is_empty() {
+            let count = self.stencil[0].1.rows();
+            points.extend((0..count).step_by(count / NEW_POINTS + 1));
+        }
+        let mut broken: Vec<(usize, f64)> =
+            self.breaches(program).enumerate().filter(|one| one.1 > 0.0 && !points.contains(&one.0)).collect();
+        broken.sort_by(|a, b| b.1.total_cmp(&a.1));
+        points.extend(broken.iter().step_by(broken.len() / NEW_POINTS + 1).map(|one| one.0));
+    }
+
+    fn at(&self, points: &[usize]) -> Self {
+        let stencil = self.stencil.iter().map(|(weight, table)| (*weight, table.take(points))).collect();
+        Self { stencil, ..*self }
     }
 
     pub fn holds(&self, program: &Program) -> bool {
         // Differences of large values carry their rounding.
-        let rounding: f64 = self.stencil.iter().map(|(weight, _)| weight.abs()).sum::<f64>() * self.size(program);
+        let rounding: f64 =
+            self.stencil.iter().map(|(weight, _)| weight.abs()).sum::<f64>() * self.size(program);
         self.breach(program) <= TOLERANCE + 8.0 * f64::EPSILON * kernels::finite_or_zero(rounding)
     }
 
@@ -81,21 +105,26 @@ impl Constraints {
         if !loss.is_finite() || self.hold(program) {
             return loss;
         }
-        let shifts = self.shapes.iter().map(|shape| vec![0.0; shape.stencil[0].1.rows()]).collect();
-        let (shapes, evaluator) = (&self.shapes, Evaluator::default());
+        let (shapes, shifts, evaluator) = (Vec::new(), vec![Vec::new(); self.shapes.len()], Evaluator::default());
         let mut penalised = Penalised { objective, shapes, shifts, stiffness: 0.0, margin: MARGIN, evaluator };
-        let mut loss = loss;
+        let (mut loss, mut watched) = (loss, vec![Vec::new(); self.shapes.len()]);
         for round in 0..ROUNDS {
             // The loss of an exact fit says nothing of what the shapes will cost, so each round looks again.
-            let stiffness = FIRST_STIFFNESS * STIFFER.powi(round as i32) * loss.abs().max(f64::MIN_POSITIVE);
-            let kept = penalised.stiffness / stiffness;
-            penalised.shifts.iter_mut().for_each(|shifts| kernels::scale(shifts, kept));
+            let growth = STIFFER.powi(round.min(STIFFER_ROUNDS) as i32);
+            let stiffness = FIRST_STIFFNESS * growth * loss.abs().max(f64::MIN_POSITIVE);
+            penalised.shapes.clear();
+            for ((shape, points), shifts) in self.shapes.iter().zip(&mut watched).zip(&mut penalised.shifts) {
+                shape.watch_breaches(program, points);
+                kernels::scale(shifts, penalised.stiffness / stiffness);
+                shifts.resize(points.len(), 0.0);
+                penalised.shapes.push(shape.at(points));
+            }
             penalised.stiffness = stiffness;
             penalised.margin = if round < MARGIN_ROUNDS { MARGIN } else { 0.0 };
             if !minimise(&mut penalised, program, convergence).is_finite() {
                 break;
             }
-            penalised.shifts = (0..shapes.len()).map(|index| penalised.excess(index, program)).collect();
+            penalised.shifts = (0..watched.len()).map(|index| penalised.excess(index, program)).collect();
             loss = penalised.objective.loss(program);
             if self.hold(program) {
                 return loss;
@@ -107,7 +136,8 @@ impl Constraints {
 
 struct Penalised<'a, O> {
     objective: &'a mut O,
-    shapes: &'a [Shape],
+    /// At the points that have been broken so far.
+    shapes: Vec<Shape>,
     /// Each point's Lagrange multiplier over the stiffness.
     shifts: Vec<Vec<f64>>,
     stiffness: f64,
@@ -140,10 +170,12 @@ impl<O: Objective> Objective for Penalised<'_, O> {
     }
 
     fn normal(&mut self, program: &Program) -> NormalEquations {
-        let (mut normal, root, mut part) = (self.objective.normal(program), self.stiffness.sqrt(), Vec::new());
-        for (index, shape) in self.shapes.iter().enumerate() {
-            let mut excess = self.excess(index, program);
-            let active: Vec<usize> = (0..excess.len()).filter(|&i| shape.is_equality || excess[i] > 0.0).collect();
+        let (mut normal, root, mut part) =
+            (self.objective.normal(program), self.stiffness.sqrt(), Vec::new());
+        for index in 0..self.shapes.len() {
+            let (mut excess, shape) = (self.excess(index, program), &self.shapes[index]);
+            let active: Vec<usize> =
+                (0..excess.len()).filter(|&i| shape.is_equality || excess[i] > 0.0).collect();
             excess = active.iter().map(|&point| root * excess[point]).collect();
             let mut jacobian = vec![0.0; active.len() * program.parameters.len()];
             for (weight, table) in shape.stencil.iter().filter(|_| !active.is_empty()) {

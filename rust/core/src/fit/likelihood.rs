@@ -17,11 +17,17 @@ pub enum Likelihood {
     Logistic,
     /// A count over its exposure, which is the weight. A count of mean `m` has the variance
     /// `m + overdispersion*m²`.
-    Counts { overdispersion: f64 },
+    Counts {
+        overdispersion: f64,
+    },
     /// A share of so many trials as the weight says, or else of an unknown number.
-    Shares { has_trials: bool },
+    Shares {
+        has_trials: bool,
+    },
     /// Student's t with [`STUDENT_FREEDOM`] degrees of freedom.
-    Student { scale: f64 },
+    Student {
+        scale: f64,
+    },
     /// The check loss, whose least value lies at this quantile.
     Quantile(f64),
     Own(Arc<OwnLoss>),

@@ -19,7 +19,7 @@ pub use likelihood::{Likelihood, STUDENT_FREEDOM, Variance};
 pub use noise::{Noise, quantile};
 pub use optimiser::{Convergence, NormalEquations, Objective, minimise};
 pub use own_loss::OwnLoss;
+pub use sample::{Fitter, Sample};
 pub use scatter::Scatter;
 pub use specimens::{Specimens, evaluate_specimens};
-pub use sample::{Fitter, Sample};
 pub use whole::{Fit, Observed, fit};

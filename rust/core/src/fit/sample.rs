@@ -1,7 +1,7 @@
 //! Fitting on rows that are few enough to evaluate at once, as the searches do.
 
 use super::noise::ROUNDING;
-use super::{Constraints, Convergence, Scatter, Likelihood, NormalEquations, Objective, Observed, minimise};
+use super::{Constraints, Convergence, Likelihood, NormalEquations, Objective, Observed, Scatter, minimise};
 use crate::eval::{Evaluator, Program, Role};
 use crate::expression::Sum;
 use crate::linalg::least_squares;
@@ -38,7 +38,12 @@ impl Sample {
     /// The same rows with other root weights, of which there may be more than it needs.
     pub fn reweighted(&self, root_weights: &[f64]) -> Self {
         let (table, target) = (self.table.clone(), self.target.clone());
-        Self { table, target, root_weights: root_weights[..self.rows()].to_vec(), likelihood: self.likelihood.clone() }
+        Self {
+            table,
+            target,
+            root_weights: root_weights[..self.rows()].to_vec(),
+            likelihood: self.likelihood.clone(),
+        }
     }
 
     /// The least-squares problem that stands for this sample near `expression`: its working response.
@@ -46,7 +51,9 @@ impl Sample {
         let (mut target, mut root_weights) = (self.target.clone(), Vec::new());
         if self.likelihood.is_logistic() {
             fitter.loss(&Program::new(expression), self);
-            kernels::zip(&mut target, &fitter.residual, &fitter.seed, |r, seed| kernels::finite_or_zero(r / seed));
+            kernels::zip(&mut target, &fitter.residual, &fitter.seed, |r, seed| {
+                kernels::finite_or_zero(r / seed)
+            });
             kernels::add_scaled(&mut target, 1.0, fitter.evaluator.sum(0));
             root_weights.clone_from(&fitter.seed);
         } else {
@@ -113,7 +120,12 @@ impl Fitter {
         convergence: Convergence,
     ) -> f64 {
         let loss = self.fit_program(program, sample, convergence);
-        constraints.enforce(&mut OnSample { fitter: self, sample, linear: Vec::new() }, program, convergence, loss)
+        constraints.enforce(
+            &mut OnSample { fitter: self, sample, linear: Vec::new() },
+            program,
+            convergence,
+            loss,
+        )
     }
 
     /// Computes the residual, the sensitivities and the Jacobian, and returns the loss.
@@ -154,7 +166,8 @@ impl Fitter {
             let (product, mut unit) = (self.evaluator.product(term), program.value(parameter));
             if unit == 0.0 {
                 // A power of two near the reciprocal keeps the squares in range, and changes no digit.
-                let size = f64::from_bits(kernels::largest_magnitude(product).to_bits() & f64::INFINITY.to_bits());
+                let size =
+                    f64::from_bits(kernels::largest_magnitude(product).to_bits() & f64::INFINITY.to_bits());
                 unit = if size > 0.0 { size.recip() } else { 1.0 };
             }
             kernels::zip(column, product, &self.seed, |u, w| unit * u * w);

@@ -192,7 +192,9 @@ impl Rows<'_> {
         }
         // Where the mean is the count itself, Stirling's formula gives the ratio of the two probabilities.
         let wider = pairs.iter().map(|(count, _)| 0.5 * (estimate * count).ln_1p()).sum::<f64>();
-        Some(under(estimate, wider + OVERDISPERSED)).filter(|one| one.misfit < poisson.misfit).unwrap_or(poisson)
+        Some(under(estimate, wider + OVERDISPERSED))
+            .filter(|one| one.misfit < poisson.misfit)
+            .unwrap_or(poisson)
     }
 
     fn student_scale(self) -> f64 {
@@ -200,14 +202,15 @@ impl Rows<'_> {
         let mut variance = 2.0 * quantile(&mut squares, 0.5) + rounding;
         for _ in 0..ITERATIONS {
             let weighted = |square: f64, _| square / (STUDENT_FREEDOM + square / variance);
-            variance =
-                (STUDENT_FREEDOM + 1.0) * kernels::total(&squares, &squares, weighted) / self.count() + rounding;
+            variance = (STUDENT_FREEDOM + 1.0) * kernels::total(&squares, &squares, weighted) / self.count()
+                + rounding;
         }
         variance.sqrt()
     }
 
     fn with_pseudo_values(self, scatter: Scatter) -> Scatter {
-        let (response, root_weights) = pseudo_values(&scatter.likelihood, self.fitted, self.target, self.given);
+        let (response, root_weights) =
+            pseudo_values(&scatter.likelihood, self.fitted, self.target, self.given);
         let squares = Likelihood::Squares(Variance::Additive);
         let working = Scatter::of(&squares, self.fitted, &response, &root_weights);
         Scatter { root_weights: working.root_weights, response: Some(response), ..scatter }

@@ -38,8 +38,13 @@ impl Specimens<'_, '_> {
         (0..self.varies.len()).for_each(|index| whole.set(index, values[index]));
         let mut shared = whole.only(|index| !self.varies[index]);
         let best = (f64::INFINITY, std::mem::take(values), vec![f64::INFINITY; self.edges.len() - 1]);
-        let mut objective = OnSpecimens { specimens: self, whole, stop, best, latest: NormalEquations::default() };
-        minimise(&mut objective, &mut shared, Convergence { steps: MOST_STEPS, tolerance: TOLERANCE, floor: 0.0 });
+        let mut objective =
+            OnSpecimens { specimens: self, whole, stop, best, latest: NormalEquations::default() };
+        minimise(
+            &mut objective,
+            &mut shared,
+            Convergence { steps: MOST_STEPS, tolerance: TOLERANCE, floor: 0.0 },
+        );
         *values = objective.best.1;
         stop.check().map(|()| objective.best.2)
     }
@@ -76,7 +81,9 @@ impl OnSpecimens<'_, '_> {
         for (specimen, values) in (first..).zip(values.chunks_exact_mut(varies.len())) {
             self.specimens.load(specimen, &mut sample);
             whole.constants.clone_from(&shared.constants);
-            (0..varies.len()).filter(|&index| varies[index]).for_each(|index| whole.set(index, values[index]));
+            (0..varies.len())
+                .filter(|&index| varies[index])
+                .for_each(|index| whole.set(index, values[index]));
             own.constants.clone_from(&whole.constants);
             let convergence = Convergence { steps: MOST_STEPS, tolerance: TOLERANCE, floor: sample.floor() };
             losses.push(fitter.fit_within(&mut own, &sample, constraints, convergence));
@@ -129,7 +136,8 @@ fn eliminated(all: &NormalEquations, varies: &[bool]) -> NormalEquations {
     for (&i, row) in shared.iter().zip(rest.curvature.chunks_exact_mut(shared.len())) {
         let mut follows = block(&[i], &own);
         factor.solve(&mut follows);
-        let along = |of: &dyn Fn(usize) -> f64| own.iter().zip(&follows).map(|(&k, f)| f * of(k)).sum::<f64>();
+        let along =
+            |of: &dyn Fn(usize) -> f64| own.iter().zip(&follows).map(|(&k, f)| f * of(k)).sum::<f64>();
         for (entry, j) in row.iter_mut().zip(&shared) {
             *entry -= along(&|k| all.curvature[j * varies.len() + k]);
         }
@@ -156,23 +164,34 @@ pub fn evaluate_specimens(
         (specimens, fitted.split_off_mut(..rows), slopes.split_off_mut(..rows * size))
     });
     work::map(tasks, |(specimens, fitted, mut slopes)| {
-        let (mut program, mut evaluator, mut table) = (program.clone(), Evaluator::default(), Table::default());
-        let (mut fitted, mut block, mut ones) = (fitted.expect("a value for each row"), Vec::new(), Vec::new());
+        let (mut program, mut evaluator, mut table) =
+            (program.clone(), Evaluator::default(), Table::default());
+        let (mut fitted, mut block, mut ones) =
+            (fitted.expect("a value for each row"), Vec::new(), Vec::new());
         for specimen in specimens.filter(|&specimen| edges[specimen] < edges[specimen + 1]) {
             (0..size).for_each(|index| program.set(index, values[specimen * size + index]));
             let rows = edges[specimen]..edges[specimen + 1];
             table.refill(matrix.slice_axis(Axis(0), rows.clone().into()), 0..matrix.ncols());
             let out = fitted.split_off_mut(..rows.len()).expect("a value for each row");
-            kernels::map(out, evaluator.forward(&program, &table), |v| if v.is_finite() { v } else { f64::NAN });
-            let Some(out) = slopes.as_mut().and_then(|slopes| slopes.split_off_mut(..rows.len() * size)) else {
+            kernels::map(
+                out,
+                evaluator.forward(&program, &table),
+                |v| if v.is_finite() { v } else { f64::NAN },
+            );
+            let Some(out) = slopes.as_mut().and_then(|slopes| slopes.split_off_mut(..rows.len() * size))
+            else {
                 continue;
             };
             ones.resize(rows.len(), 1.0);
             evaluator.backward(&program, &ones);
             evaluator.jacobian(&program, &table, &mut block);
-            for (index, (column, &place)) in block.chunks_exact(rows.len()).zip(&program.parameters).enumerate() {
+            for (index, (column, &place)) in
+                block.chunks_exact(rows.len()).zip(&program.parameters).enumerate()
+            {
                 let places = out[index..].iter_mut().step_by(size);
-                places.zip(column).for_each(|(out, slope)| *out = finite_or_zero(slope / program.unit(place)));
+                places
+                    .zip(column)
+                    .for_each(|(out, slope)| *out = finite_or_zero(slope / program.unit(place)));
             }
         }
     });

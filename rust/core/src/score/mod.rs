@@ -126,7 +126,12 @@ impl Scorer {
 }
 
 /// The scores of fitted equations over a borrowed table, each given with the cost of its form.
-pub fn score_all(observed: Observed, equations: &[(Sum, f64)], limits: &Limits, trusts: bool) -> Vec<Option<Score>> {
+pub fn score_all(
+    observed: Observed,
+    equations: &[(Sum, f64)],
+    limits: &Limits,
+    trusts: bool,
+) -> Vec<Option<Score>> {
     let mut columns: Vec<usize> = equations.iter().flat_map(|(expression, _)| expression.columns()).collect();
     columns.sort_unstable();
     columns.dedup();

@@ -8,7 +8,7 @@ use super::problem::Problem;
 use super::scored::{Scored, Weighted};
 use crate::eval::Evaluator;
 use crate::expression::{Factor, Sum, Term};
-use crate::fit::{Sample};
+use crate::fit::Sample;
 use crate::kernels::{self, dot};
 use crate::limits::Limits;
 use crate::score::{Costs, form_cost};

@@ -39,7 +39,8 @@ pub fn fit_given(observed: Observed, formula: &Sum, bounds: &[Bounds], started: 
         let Some((_, mut rough)) = global.fit(&linear, fitter) else { continue };
         if is_plain {
             let mut program = Program::new(&rough).bounded(bounds);
-            let loss = fitter.fit_program(&mut program, &sample, Convergence { floor: sample.floor(), ..LAST });
+            let loss =
+                fitter.fit_program(&mut program, &sample, Convergence { floor: sample.floor(), ..LAST });
             program.write_to(&mut rough);
             fits.extend(loss.is_finite().then_some((loss, rough)));
         } else if let Some((fitted, scatter)) = start.fit_with_noise(rough, &sample, bounds, fitter) {
@@ -65,7 +66,12 @@ fn with_values_of(program: &Program, formula: &Sum) -> Sum {
 }
 
 /// At most about `most` of the rows, with those that hold a column's ends: a domain's edge shows there first.
-fn with_extremes(height: usize, width: usize, most: usize, read: &impl Fn(usize, usize) -> f64) -> Vec<usize> {
+fn with_extremes(
+    height: usize,
+    width: usize,
+    most: usize,
+    read: &impl Fn(usize, usize) -> f64,
+) -> Vec<usize> {
     let mut rows = spaced(height, most);
     for column in (0..width).filter(|_| height > most) {
         let mut ends = [(0, read(0, column)); 2];
@@ -104,7 +110,8 @@ pub fn fit_each(specimens: Specimens, values: &mut Vec<f64>, stop: &Stop) -> Res
     let Specimens { expression, edges, varies, constraints, .. } = specimens;
     let means: Vec<f64> =
         losses.iter().zip(edges.windows(2)).map(|(loss, ends)| loss / (ends[1] - ends[0]) as f64).collect();
-    let usual = if means.len() <= FEW_SPECIMENS { 0.0 } else { STRAY_LOSS * quantile(&mut means.clone(), 0.5) };
+    let usual =
+        if means.len() <= FEW_SPECIMENS { 0.0 } else { STRAY_LOSS * quantile(&mut means.clone(), 0.5) };
     let strays = (0..means.len()).filter(|&specimen| means[specimen].is_nan() || means[specimen] > usual);
     let whole = Program::new(expression);
     let restarts = work::map(strays.filter(|_| varies.contains(&true) && !stop.is_raised()), |specimen| {
@@ -116,11 +123,13 @@ pub fn fit_each(specimens: Specimens, values: &mut Vec<f64>, stop: &Stop) -> Res
             let is_it = |index: usize| program.name(index) == one.parameter.map(usize::from);
             one.free &= (0..varies.len()).any(|index| varies[index] && is_it(index));
         });
-        let few = Sample { likelihood: Likelihood::Normal, ..sample.take(&spaced(sample.rows(), START_ROWS)) };
+        let few =
+            Sample { likelihood: Likelihood::Normal, ..sample.take(&spaced(sample.rows(), START_ROWS)) };
         let (extents, bounds) = (&Extent::of_all(&few.table), &constraints.bounds);
         let global = GlobalFit { sample: &few, extents, bounds, started: &[], effort: Effort::QUICK };
         let (_, found) = global.fit(&with_linear_outside(&own), fitter)?;
-        let found = Program::new(&with_values_of(&Program::new(&found), &with_values_of(&program, expression)));
+        let found =
+            Program::new(&with_values_of(&Program::new(&found), &with_values_of(&program, expression)));
         let is_better = fitter.loss(&found, &sample) < 0.999 * losses[specimen].min(f64::MAX);
         is_better.then_some((specimen, found))
     });

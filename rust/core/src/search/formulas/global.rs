@@ -135,19 +135,24 @@ impl GlobalFit<'_> {
         chosen: &dyn Fn(usize) -> bool,
         fitter: &mut Fitter,
     ) -> Option<(f64, Sum)> {
-        let Effort { starts: (fewest, most), stages, tolerance, draws, agreeing, stops_at_bounds } = self.effort;
+        let Effort { starts: (fewest, most), stages, tolerance, draws, agreeing, stops_at_bounds } =
+            self.effort;
         let given = Program::new(formula).bounded(if stops_at_bounds { self.bounds } else { &[] });
         let is_chosen = |index: usize| chosen(given.outermost_term(given.parameters[index].role));
         let varied: Vec<usize> =
             (0..given.parameters.len()).filter(|&i| self.needs_starts(&given, i) && is_chosen(i)).collect();
         let ranges = if varied.is_empty() { Vec::new() } else { self.ranges(&given) };
-        let count = varied.iter().map(|&index| ranges[index].resolution()).product::<f64>().clamp(fewest, most);
+        let count =
+            varied.iter().map(|&index| ranges[index].resolution()).product::<f64>().clamp(fewest, most);
         let count = if varied.is_empty() { 0 } else { count as usize };
         let (steps, floor) = (irrational_steps(varied.len()), self.sample.floor());
         let mut program = given.clone();
         let mut refine = |program: &mut Program, steps| {
             let loss = fitter.fit_program(program, self.sample, Convergence { steps, tolerance, floor });
-            (if steps == 0 || self.is_within_bounds(program) { loss } else { f64::INFINITY }, program.constants.clone())
+            (
+                if steps == 0 || self.is_within_bounds(program) { loss } else { f64::INFINITY },
+                program.constants.clone(),
+            )
         };
 
         let mut finished: Vec<(f64, Vec<f64>)> = Vec::new();
@@ -191,7 +196,9 @@ impl GlobalFit<'_> {
         let bounds = (0..program.parameters.len()).map(|index| program.bounds_among(self.bounds, index));
         let positive: Vec<bool> = bounds.clone().map(|(low, _)| low >= 0.0).collect();
         let ranges = Range::of_all(program, self.sample, self.extents, &positive).into_iter().zip(bounds);
-        ranges.map(|(range, bounds)| if self.effort.stops_at_bounds { range.within(bounds) } else { range }).collect()
+        ranges
+            .map(|(range, bounds)| if self.effort.stops_at_bounds { range.within(bounds) } else { range })
+            .collect()
     }
 }
 

@@ -10,7 +10,9 @@ pub fn with_linear_outside(formula: &Sum) -> Sum {
     let mut names = Vec::new();
     formula.clone().each_constant_mut(&mut |one| names.push(one.parameter.filter(|_| one.free)));
     let is_single = |one: Constant| {
-        one.free && one.parameter.is_some() && names.iter().filter(|&&name| name == one.parameter).count() == 1
+        one.free
+            && one.parameter.is_some()
+            && names.iter().filter(|&&name| name == one.parameter).count() == 1
     };
     let mut terms = formula.terms.clone();
     while let Some((place, opened)) =

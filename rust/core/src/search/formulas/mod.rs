@@ -107,8 +107,8 @@ impl Weighting {
     ) -> Option<(Sum, Scatter)> {
         let plain = fitter.fit_with_noise(rough, sample, &self.root_weights, bounds)?;
         let trimmed = fitter.fit_trimmed(plain.0.clone(), &sample.reweighted(&plain.1.root_weights));
-        let trimmed =
-            trimmed.and_then(|(expression, weights)| fitter.fit_with_noise(expression, sample, &weights, bounds));
+        let trimmed = trimmed
+            .and_then(|(expression, weights)| fitter.fit_with_noise(expression, sample, &weights, bounds));
         Some(trimmed.filter(|trimmed| trimmed.1.misfit < plain.1.misfit).unwrap_or(plain))
     }
 }
@@ -129,7 +129,8 @@ fn weightings(sample: &Sample, rows: &[usize]) -> Vec<Weighting> {
     if least > 0.0 && kernels::largest_magnitude(&sample.target) > WIDE_RATIO * least {
         all.push(weighted(&|y| y.abs().recip()));
     }
-    if matches!(sample.likelihood, Likelihood::Student { .. } | Likelihood::Quantile(_) | Likelihood::Own(_)) {
+    if matches!(sample.likelihood, Likelihood::Student { .. } | Likelihood::Quantile(_) | Likelihood::Own(_))
+    {
         let median = quantile(&mut sample.target.clone(), 0.5);
         let mut distances: Vec<f64> = sample.target.iter().map(|y| (y - median).abs()).collect();
         let far = FAR_OUT * quantile(&mut distances, 0.5);

@@ -5,8 +5,8 @@ use std::f64::consts::TAU;
 use crate::eval::{Bounds, Program, Role};
 use crate::expression::Function;
 use crate::fit::{Sample, quantile};
-use crate::{Table, kernels};
 use crate::limits::parameter_dimensions;
+use crate::{Table, kernels};
 
 /// A length along a column may be this many times finer than its range, or coarser than its largest value.
 const FINEST: f64 = 40.0;
@@ -106,7 +106,8 @@ impl Range {
         let is_a_size = matches!(self.kind, Kind::Size | Kind::Exponent);
         if is_a_size && low >= 0.0 {
             let (least, most) = (self.sizes.0.max(low), self.sizes.1.min(high));
-            let sizes = if least < most { (least, most) } else { (low.max(most / SPAN), high.min(least * SPAN)) };
+            let sizes =
+                if least < most { (least, most) } else { (low.max(most / SPAN), high.min(least * SPAN)) };
             Self { sizes, ..self }
         } else if (high - low).is_finite() && (is_a_size || matches!(self.kind, Kind::Place { .. })) {
             Self { kind: Kind::Between(low, high), ..self }
