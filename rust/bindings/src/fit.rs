@@ -59,6 +59,8 @@ fn fit_noise(
     })
 }
 
+type Scattered<'py> = (f64, (f64, f64, bool), Output<'py>, Option<Output<'py>>);
+
 /// The misfit; the noise's two parts and whether its size was estimated; the working root weights and response.
 #[pyfunction]
 fn scatter<'py>(
@@ -67,7 +69,7 @@ fn scatter<'py>(
     values: Vector,
     target: Vector,
     root_weights: Vector,
-) -> PyResult<(f64, (f64, f64, bool), Output<'py>, Option<Output<'py>>)> {
+) -> PyResult<Scattered<'py>> {
     let (values, target, given) = (values.values(), target.values(), root_weights.values());
     let Scatter { misfit, noise, has_scale, root_weights, response, .. } =
         inline(py, |_| Ok(Scatter::of(&likelihood.0, values, target, given)))?;

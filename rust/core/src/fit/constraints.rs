@@ -56,8 +56,11 @@ impl Shape {
             let count = self.stencil[0].1.rows();
             points.extend((0..count).step_by(count / NEW_POINTS + 1));
         }
-        let mut broken: Vec<(usize, f64)> =
-            self.breaches(program).enumerate().filter(|one| one.1 > 0.0 && !points.contains(&one.0)).collect();
+        let mut broken: Vec<(usize, f64)> = self
+            .breaches(program)
+            .enumerate()
+            .filter(|one| one.1 > 0.0 && !points.contains(&one.0))
+            .collect();
         broken.sort_by(|a, b| b.1.total_cmp(&a.1));
         points.extend(broken.iter().step_by(broken.len() / NEW_POINTS + 1).map(|one| one.0));
     }
@@ -105,12 +108,14 @@ impl Constraints {
         if !loss.is_finite() || self.hold(program) {
             return loss;
         }
-        let (shapes, shifts, evaluator) = (Vec::new(), vec![Vec::new(); self.shapes.len()], Evaluator::default());
-        let mut penalised = Penalised { objective, shapes, shifts, stiffness: 0.0, margin: MARGIN, evaluator };
+        let (shapes, shifts, evaluator) =
+            (Vec::new(), vec![Vec::new(); self.shapes.len()], Evaluator::default());
+        let mut penalised =
+            Penalised { objective, shapes, shifts, stiffness: 0.0, margin: MARGIN, evaluator };
         let (mut loss, mut watched) = (loss, vec![Vec::new(); self.shapes.len()]);
         for round in 0..ROUNDS {
             // The loss of an exact fit says nothing of what the shapes will cost, so each round looks again.
-            let growth = STIFFER.powi(round.min(STIFFER_ROUNDS) as i32);
+            let growth = STIFFER.powf(round.min(STIFFER_ROUNDS) as f64);
             let stiffness = FIRST_STIFFNESS * growth * loss.abs().max(f64::MIN_POSITIVE);
             penalised.shapes.clear();
             for ((shape, points), shifts) in self.shapes.iter().zip(&mut watched).zip(&mut penalised.shifts) {

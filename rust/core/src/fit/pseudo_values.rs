@@ -56,7 +56,9 @@ pub fn pseudo_values(
         let mut own: Vec<f64> = class.iter().filter(|&&row| counted[row]).map(|&row| sizes[row]).collect();
         let count = own.len() as f64;
         let width = quantile(&mut own, (share / count.cbrt()).max(3.0 / count).min(0.6)) * (1.0 - 1e-6);
-        class.iter().for_each(|&row| widths[row] = width / weights[row].sqrt());
+        for &row in class {
+            widths[row] = width / weights[row].sqrt();
+        }
     }
     let bends = curvature(target, &widths);
     for class in classes() {

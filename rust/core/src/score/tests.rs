@@ -17,7 +17,7 @@ fn scored(expression: Sum, unit: f64, origin: f64, ripple: f64) -> Score {
     let table = Table::new(20, [x.iter().map(|x| unit * (x + origin)).collect()]);
     let sample = Sample { table, target, root_weights: vec![1.0; 20], likelihood: Likelihood::Normal };
     let (scorer, fitter) = (Scorer::new(sample, &Limits::default()), &mut Fitter::default());
-    let (fitted, scatter) = fitter.fit_with_noise(expression, &scorer.sample, &[1.0; 20]).unwrap();
+    let (fitted, scatter) = fitter.fit_with_noise(expression, &scorer.sample, &[1.0; 20], &[]).unwrap();
     scorer.score(&fitted, 0.0, &scatter, fitter).unwrap()
 }
 

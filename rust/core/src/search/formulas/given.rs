@@ -96,7 +96,9 @@ fn drop_idle_signs(program: &mut Program, sample: &Sample, started: &[usize], fi
     for (first, second) in negative.iter().flat_map(|&a| negative.iter().map(move |&b| (a, b))) {
         if first <= second && program.value(first) < 0.0 && program.value(second) < 0.0 {
             let before = program.constants.clone();
-            [first, second].into_iter().for_each(|index| program.set(index, program.value(index).abs()));
+            for index in [first, second] {
+                program.set(index, program.value(index).abs());
+            }
             if fitter.evaluator.forward(program, &sample.table) != values {
                 program.constants = before;
             }

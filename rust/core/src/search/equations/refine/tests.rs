@@ -15,7 +15,7 @@ fn problem() -> Problem {
         matrix: matrix.view(),
         target: table.column(0),
         weights: None,
-        likelihood: Likelihood::Normal,
+        likelihood: &Likelihood::Normal,
     };
     let settings = Settings {
         pieces: &[],
