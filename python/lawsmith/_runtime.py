@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
 from functools import cache
 from numbers import Integral
+from typing import Any, TypeVar
 
 import joblib
 import numpy as np

@@ -200,7 +200,6 @@ def test_several_targets_get_an_equation_each(model, tmp_path):
     [FormulaRegressor("a*x0 + b")],
     expected_failed_checks=lambda _: {
         "check_regressors_train": "the formula does not describe that table",
-        "check_sample_weight_equivalence_on_dense_data": "a weight is a precision, not a count of rows",
         "check_dataframe_column_names_consistency": "the formula names its columns",
     },
 )

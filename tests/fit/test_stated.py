@@ -132,7 +132,7 @@ def test_the_search_takes_each_likelihood(options, y, truth):
         (DEAD / X["size"], "shares"),
         (np.round(150 + 10 * X.x + 12 * NORMAL), "additive"),
         (0.3 + 0.02 * X.x + 0.01 * NORMAL, "additive"),
-        (np.round(X.x), "additive"),
+        (np.round(np.abs(X.x + 0.4 * NORMAL)), "additive"),
     ],
 )
 @pytest.mark.filterwarnings("ignore::lawsmith.IdentifiabilityWarning")

@@ -224,7 +224,11 @@ def _reached(expression: Sum, given: Given) -> dict[int, float]:
 
 def _at_bounds(fitted: FittedModel, reached: dict[int, float]) -> FittedModel:
     """With a bound of zero in the place of the tiny number that stood for it, unless that divides."""
-    divisors = {one.constant.parameter for one in fitted.expression.factors() if one.constant and one.exponent.value < 0}
+    divisors = {
+        one.constant.parameter
+        for one in fitted.expression.factors()
+        if one.constant and one.exponent.value < 0
+    }
 
     def moved(old: Constant) -> Constant:
         is_moved = old.parameter in reached and old.parameter not in divisors
