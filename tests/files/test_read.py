@@ -55,6 +55,13 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, text):
     np.testing.assert_equal(read(text).to_dict("list"), EXPECTED)
 
 
+@pytest.mark.parametrize("footnote", ["", "Source: the lab,,\n"])
+def test_a_last_row_with_only_a_known_label_is_data(read, footnote):
+    frame = read(CLEAN + "South,,\n" + footnote)
+    assert frame.site.tolist() == ["North", "South", "North", "South"]
+    assert frame.iloc[-1, 1:].isna().all()
+
+
 @pytest.mark.parametrize("units", [",kPa,K", "-,[kPa],(K)"])
 def test_a_row_of_units_joins_the_header(read, units):
     frame = read(f"site,p,t\n{units}\n{ROWS}")

@@ -85,7 +85,10 @@ def _without_remarks(rows: pd.DataFrame, header: pd.Series) -> pd.DataFrame:
         alone = _reading(rows.iloc[:, 1:], [""] * (len(header) - 1))
         words = ~looks_numeric(first) & ~is_missing(first)
         comment = first.str.startswith("#").to_numpy(bool) & (alone | (words.mean() < 0.5))
-        remark = remark | words & (comment | np.logical_and.accumulate(alone[::-1])[::-1])
+        # A label that full rows also bear starts a row whose other cells are missing.
+        lone = first.isin(first[alone & words].unique()).to_numpy(bool)
+        note = alone & ~first.isin(first[lone & ~alone].unique()).to_numpy(bool)
+        remark = remark | words & (comment | np.logical_and.accumulate(note[::-1])[::-1])
     rows = rows[~remark] if remark.any() else rows
     for _, cells in rows.items():
         if len(rows) and re.fullmatch(_SUMMARY, last := cells.iloc[-1]) and (cells == last).sum() == 1:
