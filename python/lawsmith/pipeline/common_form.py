@@ -55,8 +55,9 @@ def common_form(proposers: Proposers, target: Target, vary: Any) -> Equation:
         sorted({*usable.idle, *usable.fill}),
         vary,
     )
-    entries, timed_out = search.entries()
-    drift = search.drift_length()
+    flat = search.cohort.solved(search.nothing(), "all")
+    entries, timed_out = search.entries(flat)
+    drift = search.drift_length(flat)
 
     def evidence_for(entry: _Entry) -> Evidence:
         """Mere drift makes a form so probable no more often than the ratio of the two probabilities."""
@@ -83,8 +84,7 @@ def common_form(proposers: Proposers, target: Target, vary: Any) -> Equation:
         model = model._replace(
             family=Family("form", to_text(spelled, [*proposers.names, *model.parameters], 4))
         )
-    bounded = target._replace(constraints=target.constraints._replace(bounds=model.bounds))
-    cohort = Cohort.of(bounded, scoring.threads)
+    cohort = Cohort.of(_bounded(target, model), scoring.threads)
     fitted, outliers, target = cohort.concluded(model, vary, target)
     route = "untested" if p.selector is None else "corrected for the search"
     count = len(target.y)
@@ -109,6 +109,10 @@ def common_form(proposers: Proposers, target: Target, vary: Any) -> Equation:
     )
 
 
+def _bounded(target: Target, model: Model) -> Target:
+    return target._replace(constraints=target.constraints._replace(bounds=model.bounds))
+
+
 def _few(target: Target, seed: int) -> Cohort:
     assert target.specimens is not None
     chosen = sample(len(target.specimens.names), SPECIMENS, seed)
@@ -130,10 +134,12 @@ class _Search(NamedTuple):
         """A constant for each specimen."""
         return named(Model(constant(float(self.cohort.rows.y.mean()))), self.proposers.names)
 
-    def entries(self) -> tuple[list[_Entry], bool]:
-        """The fitted forms, the shortest description first, and whether time ran out."""
+    def entries(self, flat: Solved) -> tuple[list[_Entry], bool]:
+        """The fitted forms, the shortest description first, and whether time ran out.
+
+        `flat` is the fit of a constant for each specimen.
+        """
         rows, found, timed_out = self.cohort.rows, dict[Sum, _Entry](), False
-        flat = self.cohort.solved(self.nothing(), "all")
         pooled = [rows, aligned(flat.typical, rows, flat.problem.values(flat.fit))]
         for number in range(3):
             X = np.nan_to_num(pooled[number].X)
@@ -171,10 +177,7 @@ class _Search(NamedTuple):
         ]
 
     def _entry(self, model: Model) -> _Entry | None:
-        target = self.cohort.target
-        cohort = self.cohort._replace(
-            target=target._replace(constraints=target.constraints._replace(bounds=model.bounds))
-        )
+        cohort = self.cohort._replace(target=_bounded(self.cohort.target, model))
         entry = self._scored(cohort.solved(model, self.vary))
         return entry if entry.length < math.inf else None
 
@@ -234,12 +237,12 @@ class _Search(NamedTuple):
             held[column] = overall if len(columns) == 1 else against(without, fit.varies, fit.values, choices)
         return Evidence(model.expression.terms[0], overall, held)
 
-    def drift_length(self) -> float:
+    def drift_length(self, flat: Solved) -> float:
         """The description length of a constant for each specimen, around which its rows drift.
 
         It is infinite if they do not, or if the user says that they cannot.
         """
-        flat, rows = self.cohort.solved(self.nothing(), "all"), self.cohort.rows
+        rows = self.cohort.rows
         residual = (flat.noise.working(rows).y - flat.problem.values(flat.fit)) * np.sqrt(flat.noise.weights)
         if (column := only_column(rows.X)) is not None:
             residual = residual[np.lexsort((rows.X[:, column], self.cohort.labels.codes[self.cohort.order]))]
